@@ -1,0 +1,1 @@
+"""Protocols, work items, drafts, submissions and labellings."""

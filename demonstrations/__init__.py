@@ -1,0 +1,1 @@
+"""Minimal action lists and their groups."""

@@ -1,0 +1,119 @@
+"""What readers yield and writers take: plain records, the same for every format."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from annotate.labels import StepLabel
+from trajectories.actions import Action
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file and, where known, a line in it."""
+
+    path: Path
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error means that something was refused; a warning, that it was stored all the same."""
+
+    place: Place
+    severity: Literal["warning", "error"]
+    message: str
+
+
+@dataclass(frozen=True)
+class SubgoalRecord:
+    text: str
+    key: str = ""
+    app: str = ""
+    feasible: bool = True
+
+
+@dataclass(frozen=True)
+class PlanRecord:
+    version: int | None  # None where the file does not say.
+    subgoals: tuple[SubgoalRecord, ...]
+
+
+@dataclass(frozen=True)
+class TaskRecord:
+    place: Place
+    domain: str
+    key: str  # The bare task id.
+    instruction: str | None
+    apps: tuple[str, ...] = ()
+    category: str = ""
+    original: dict[str, Any] | None = None  # The task's OSWorld JSON, less its demonstration.
+    plans: tuple[PlanRecord, ...] = ()  # Oldest first.
+
+
+@dataclass(frozen=True)
+class DemonstrationRecord:
+    """Follows its task's record."""
+
+    place: Place
+    domain: str
+    task_key: str
+    published: dict[str, Any]  # The value of "human-ground-truth", untouched.
+
+
+@dataclass(frozen=True)
+class ScreenshotRecord:
+    """An image file whose header was read and found within the limits."""
+
+    path: Path
+    extension: Literal["png", "jpg", "webp"]  # By content, not by name.
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    turn: int
+    actions: tuple[Action, ...]
+    raw: str
+    reasoning: str = ""
+    before: ScreenshotRecord | None = None
+    after: ScreenshotRecord | None = None
+    time: datetime | None = None  # Logs name no zone; such a time is kept as UTC.
+    usage: dict[str, float] = field(default_factory=dict)  # Tokens, cost and durations, under the log's own names.
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    place: Place
+    domain: str  # Empty where the source names none.
+    task_key: str
+    agent: str
+    steps: tuple[StepRecord, ...]
+    score: float | None = None
+    instruction: str | None = None
+    key: str = ""  # The run's id, where the format has one.
+    trial: int | None = None  # From 1, where the source says.
+    remarks: tuple[str, ...] = ()  # Shown with the run: the runner's errors, a cut-off last line.
+
+
+@dataclass(frozen=True)
+class LabellingRecord:
+    """Follows its run's record."""
+
+    place: Place
+    run_key: str
+    rater: str
+    steps: tuple[StepLabel, ...]
+    rater_kind: Literal["person", "model", "script"] = "person"
+    final: bool = False
+    assisted: bool = False
+    settled: bool = False
+    protocol: str = "subgoals"
+    protocol_version: int | None = None
+    plan_version: int | None = None
+    answers: dict[str, Any] = field(default_factory=dict)
+
+
+Record = TaskRecord | DemonstrationRecord | RunRecord | LabellingRecord | Problem

@@ -1,0 +1,28 @@
+"""Every limit on input, set well above what real studies bring. docs/formats.md lists them for users."""
+
+MIB = 1024**2
+GIB = 1024**3
+
+UPLOAD_BYTES = 50 * GIB
+ARCHIVE_BYTES = 200 * GIB
+ARCHIVE_ENTRIES = 2_000_000
+ARCHIVE_EXPANSION = 200  # Unpacked bytes for each packed byte.
+FOLDER_DEPTH = 40
+
+JSON_FILE_BYTES = 16 * MIB
+LOG_BYTES = 256 * MIB
+LINE_BYTES = 32 * MIB
+JSON_DEPTH = 64
+CODE_CHARACTERS = 200_000
+
+SCREENSHOT_BYTES = 64 * MIB
+SCREENSHOT_PIXELS = 50_000_000
+
+STEPS_IN_RUN = 5_000
+ACTIONS_IN_STEP = 1_000
+SUBGOALS_IN_PLAN = 200
+ACTIONS_IN_DEMONSTRATION = 5_000
+
+NAME_CHARACTERS = 255  # Ids, domains, agents, raters, applications, categories.
+TEXT_CHARACTERS = 20_000  # An instruction, a subgoal, a note, a demonstration's action.
+REQUEST_BYTES = 8 * MIB

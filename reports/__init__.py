@@ -1,0 +1,1 @@
+"""Figures from labellings, as pages and files."""

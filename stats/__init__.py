@@ -1,0 +1,1 @@
+"""Estimation as plain functions on arrays."""

@@ -1,0 +1,1 @@
+"""Plans, the step-labelling screen and subgoal scoring."""

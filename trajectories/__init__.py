@@ -1,0 +1,1 @@
+"""Tasks, runs, steps, actions, screenshots and the replay viewer."""
