@@ -7,10 +7,14 @@ UPLOAD_BYTES = 50 * GIB
 ARCHIVE_BYTES = 200 * GIB
 ARCHIVE_ENTRIES = 2_000_000
 ARCHIVE_EXPANSION = 200  # Unpacked bytes for each packed byte.
+SMALL_ARCHIVE_BYTES = 32 * MIB  # Any archive may expand to this: a log that repeats itself packs very well.
+SPARE_DISK_BYTES = 256 * MIB  # Left free when unpacking, for the database.
 FOLDER_DEPTH = 40
 
 JSON_FILE_BYTES = 16 * MIB
 LOG_BYTES = 256 * MIB
+DATASET_FILE_BYTES = 50 * GIB  # A dataset's runs, which are read a line at a time.
+LINES_IN_LOG = 20_000
 LINE_BYTES = 32 * MIB
 JSON_DEPTH = 64
 CODE_CHARACTERS = 200_000
@@ -22,7 +26,9 @@ STEPS_IN_RUN = 5_000
 ACTIONS_IN_STEP = 1_000
 SUBGOALS_IN_PLAN = 200
 ACTIONS_IN_DEMONSTRATION = 5_000
+LARGEST_ORDINAL = 32_767  # A trial, a turn or a version.
 
 NAME_CHARACTERS = 255  # Ids, domains, agents, raters, applications, categories.
 TEXT_CHARACTERS = 20_000  # An instruction, a subgoal, a note, a demonstration's action.
+MESSAGE_CHARACTERS = 1_000  # A problem's message, which may quote the input.
 REQUEST_BYTES = 8 * MIB

@@ -1,0 +1,27 @@
+"""Turns users' text into file names that are safe on every system, and back."""
+
+import hashlib
+import re
+from urllib.parse import unquote
+
+_EMPTY = "_"
+_LONGEST_BYTES = 200
+# Besides what some system forbids: a leading dot or underscore, which would hide the file or pass for `_EMPTY`.
+_UNSAFE = re.compile(
+    r'[\x00-\x1f\x7f<>:"/\\|?*%]|^[._ ]|[. ]\Z|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z)).', re.IGNORECASE
+)
+
+
+def to_file_name(text: str) -> str:
+    name = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", text) or _EMPTY
+    return name if len(name.encode()) <= _LONGEST_BYTES else with_digest(name)
+
+
+def from_file_name(name: str) -> str:
+    return "" if name == _EMPTY else unquote(name)
+
+
+def with_digest(name: str) -> str:
+    """A short name that differs wherever `name` does, even if only in case."""
+    start = name.encode()[:_LONGEST_BYTES].decode(errors="ignore")
+    return f"{start}~{hashlib.sha256(name.encode()).hexdigest()[:12]}"

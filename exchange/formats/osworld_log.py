@@ -1,0 +1,161 @@
+"""Reads the lines of an OSWorld `traj.jsonl`, whichever runner wrote it."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from exchange.formats.parts import Refused, checked_text
+from exchange.formats.records import Place, Problem
+from exchange.formats.text_files import NotJson, TextFile
+from projects import limits
+
+# The fullest account comes first. A Claude call's `raw_response` has the thinking that `response` leaves out.
+_REASONING_KEYS = ("raw_response", "plan_result_full", "full_plan", "response", "natural_language_action", "thought")
+_MARK_UP = re.compile(
+    r"<\|(?:begin|end)_of_\w+\|>|<\|im_(?:start|end)\|>|</?think(?:ing)?>|^\[(?:THINKING|TEXT)\] ?", re.M
+)
+_USAGE_KEY = re.compile(r"tokens|cost|duration|latency|elapsed|seconds|_time$|_ms$")
+_TIMESTAMP = re.compile(r"(\d{4})(\d\d)(\d\d)\D?(\d\d):?(\d\d):?(\d\d)\.?(\d{0,6})", re.ASCII)
+
+
+@dataclass(frozen=True)
+class LogLine:
+    place: Place
+    turn: int
+    action: object
+    screenshot: str  # The name of the screen after; empty if the line has none.
+    reasoning: str
+    time: datetime | None
+    usage: dict[str, float]
+
+
+@dataclass
+class Attempt:
+    """The lines from one start of the runner. A log holds several if the run was restarted into it."""
+
+    place: Place
+    reset: LogLine | None = None
+    steps: list[LogLine] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    instruction: str | None = None
+    step_num: int | None = None  # The latest.
+
+
+def read_log(file: TextFile) -> tuple[list[Attempt], list[Problem]]:
+    attempts = [Attempt(Place(file.path))]
+    cut_off: NotJson | None = None
+    lines_read = 0
+    for line in file.lines():
+        if cut_off:
+            raise cut_off  # It was not the last line after all.
+        try:
+            _add_line(attempts, line.json(), line.place)
+        except NotJson as refusal:
+            cut_off = refusal
+            continue
+        lines_read += 1
+        if lines_read > limits.LINES_IN_LOG:
+            raise Refused(line.place, f"The log has more than {limits.LINES_IN_LOG:,} lines.")
+    if not lines_read:
+        raise cut_off or Refused(Place(file.path), "The log is empty.")
+    if not cut_off:
+        return attempts, []
+    remark = "The log's last line is cut off, and was left out."
+    attempts[-1].remarks.append(remark)
+    return attempts, [Problem(cut_off.problem.place, "warning", remark)]
+
+
+def _add_line(attempts: list[Attempt], fields: Any, place: Place) -> None:
+    if not isinstance(fields, dict) or not fields.keys() & {"action", "Error", "error"}:
+        raise Refused(place, "This is not a line of a log: it must be a JSON object with an “action” or an “Error”.")
+    if "action" in fields:
+        _add_action(attempts, fields, place)
+    if error := fields.get("Error") or fields.get("error"):
+        remark = error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
+        attempts[-1].remarks.append(remark[: limits.TEXT_CHARACTERS])
+
+
+def _add_action(attempts: list[Attempt], fields: dict[str, Any], place: Place) -> None:
+    is_reset, step_num = fields["action"] == "reset", _step_num(fields.get("step_num"))
+    if attempts[-1].steps and (is_reset or _starts_again(attempts[-1], step_num)):
+        attempts.append(Attempt(place))
+    attempt = attempts[-1]
+    screenshot = fields.get("screenshot_file")
+    line = LogLine(
+        place,
+        turn=_turn(attempt, step_num),
+        action=fields["action"],
+        screenshot=screenshot.strip() if isinstance(screenshot, str) else "",
+        reasoning=_reasoning(fields),
+        time=_time(fields.get("action_timestamp")),
+        usage=_usage(fields),
+    )
+    if attempt.instruction is None and isinstance(fields.get("instruction"), str):
+        attempt.instruction = checked_text(fields["instruction"], "instruction", place) or None
+    if is_reset:
+        attempt.reset = line
+        return
+    if len(attempt.steps) == limits.STEPS_IN_RUN:
+        raise Refused(place, f"The run has more than {limits.STEPS_IN_RUN:,} steps.")
+    attempt.steps.append(line)
+    attempt.step_num = step_num
+
+
+def _step_num(value: object) -> int | None:
+    return int(str(value)) if re.fullmatch(r"[0-9]{1,5}", str(value)) else None
+
+
+def _starts_again(attempt: Attempt, step_num: int | None) -> bool:
+    if step_num is None or attempt.step_num is None:
+        return False
+    # Two lines of step 1 are one turn, unless the runner failed in between.
+    return step_num < attempt.step_num or (step_num == attempt.step_num <= 1 and bool(attempt.remarks))
+
+
+def _turn(attempt: Attempt, step_num: int | None) -> int:
+    """Turns count from 1, whatever the log counts from."""
+    if not attempt.steps:
+        return 1
+    return attempt.steps[-1].turn + (step_num is None or step_num != attempt.step_num)
+
+
+def _reasoning(fields: dict[str, Any]) -> str:
+    sources = fields | fields["action"] if isinstance(fields["action"], dict) else fields
+    for key in (*_REASONING_KEYS, "reasoning"):
+        if text := _MARK_UP.sub("", _as_text(sources.get(key))).strip():
+            return re.sub(r"\n{3,}", "\n\n", text)
+    return ""
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict | list) and value:
+        return json.dumps(value, ensure_ascii=False, indent=1)
+    return value if isinstance(value, str) else ""
+
+
+def _time(value: object) -> datetime | None:
+    if not isinstance(value, str):
+        return None
+    with suppress(ValueError, OverflowError):
+        if match := _TIMESTAMP.fullmatch(value):
+            year, month, day, hour, minute, second = map(int, match.groups()[:6])
+            return datetime(year, month, day, hour, minute, second, int(match[7].ljust(6, "0")), UTC)
+        time = datetime.fromisoformat(value)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return None
+
+
+def _usage(fields: dict[str, Any]) -> dict[str, float]:
+    found = dict(fields)
+    for key in ("usage", "model_usage", "token_usage"):
+        if isinstance(fields.get(key), dict):
+            found |= fields[key]
+    return {
+        key: value
+        for key, value in found.items()
+        if type(value) in (int, float) and 0 <= value < 1e15
+        if len(key) <= limits.NAME_CHARACTERS and _USAGE_KEY.search(key)
+    }

@@ -1,0 +1,277 @@
+"""OSWorld-Pro-style datasets: a manifest, tasks, runs, labels and images. `osworld_pro_layout` defines the lines."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from exchange.formats import osworld_pro_layout as layout
+from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_name
+from exchange.formats.records import (
+    LabellingRecord,
+    Place,
+    PlanRecord,
+    Problem,
+    Record,
+    RunRecord,
+    StepRecord,
+    SubgoalRecord,
+    TaskRecord,
+)
+from exchange.formats.screenshots import Screenshots
+from exchange.formats.text_files import Line, TextFile
+from projects import limits
+
+MANIFEST, TASKS, RUNS, LABELS = "manifest.json", "tasks.jsonl", "runs.jsonl", "labels.jsonl"
+
+Model = TypeVar("Model", bound=BaseModel)
+PlanLengths = dict[int | None, int]  # By version; None stands for the current plan.
+
+
+# Writing
+
+
+def write(
+    out: Path, tasks: Iterable[TaskRecord], runs: Iterable[RunRecord], labellings: Iterable[LabellingRecord]
+) -> None:
+    """Writes the records in the order given, one at a time. The caller copies the images to their records' paths."""
+    (out / "images").mkdir(parents=True, exist_ok=True)
+    _write_lines(out / TASKS, map(_task_line, tasks))
+    _write_lines(out / RUNS, map(_run_line, runs))
+    _write_lines(out / LABELS, map(_labelling_line, labellings))
+    _write_lines(out / MANIFEST, [layout.Manifest(format=layout.FORMAT_NAME, version=layout.VERSION)])
+
+
+def _write_lines(path: Path, lines: Iterable[BaseModel]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for line in lines:
+            text = json.dumps(line.model_dump(mode="json"), ensure_ascii=False, allow_nan=False)
+            # JSON allows these three in a string, but Python's splitlines() and its like would cut the line there.
+            for separator in "\x85\u2028\u2029":
+                text = text.replace(separator, f"\\u{ord(separator):04x}")
+            file.write(text + "\n")
+
+
+def _task_line(task: TaskRecord) -> layout.TaskLine:
+    plans = [
+        {
+            "plan_version": plan.version,
+            "subgoals": [{"id": number, **vars(subgoal)} for number, subgoal in enumerate(plan.subgoals, 1)],
+        }
+        for plan in task.plans
+    ]
+    fields = {"task_id": task.key, "original": _sorted_keys(task.original), "earlier_plans": plans[:-1]}
+    return layout.TaskLine.model_validate(vars(task) | fields | (plans[-1] if plans else {}))
+
+
+def _run_line(run: RunRecord) -> layout.RunLine:
+    steps = [_step_fields(step) | {"index": index} for index, step in enumerate(run.steps, 1)]
+    return layout.RunLine.model_validate(vars(run) | {"run_id": run.key, "task_id": run.task_key, "steps": steps})
+
+
+def _step_fields(step: StepRecord) -> dict[str, Any]:
+    return vars(step) | {
+        "before": step.before and step.before.path.as_posix(),
+        "after": step.after and step.after.path.as_posix(),
+        "usage": _sorted_keys(step.usage),
+    }
+
+
+def _labelling_line(labelling: LabellingRecord) -> layout.LabellingLine:
+    fields = {"run_id": labelling.run_key, "answers": _sorted_keys(labelling.answers)}
+    return layout.LabellingLine.model_validate(vars(labelling) | fields)
+
+
+def _sorted_keys(value: Any) -> Any:
+    """PostgreSQL reorders the keys of stored JSON, and the files must not depend on the database."""
+    if isinstance(value, dict):
+        return {key: _sorted_keys(value[key]) for key in sorted(value)}
+    return [_sorted_keys(item) for item in value] if isinstance(value, list) else value
+
+
+# Reading
+
+
+@dataclass(frozen=True)
+class _RunOutline:
+    """What a labelling is checked against."""
+
+    steps: int
+    plans: PlanLengths
+
+
+class _Dataset:
+    """One pass over a dataset. Of what has been read it keeps only ids and counts."""
+
+    def __init__(self, folder: Path, agent: str | None = None) -> None:
+        self._folder = folder
+        self._agent = agent
+        self._plans: dict[str, dict[str, PlanLengths]] = defaultdict(dict)  # By task id, then by domain.
+        self._runs: dict[str, _RunOutline] = {}
+
+    def tasks(self) -> Iterator[Record]:
+        return self._each_line(TASKS, self._task)
+
+    def runs_and_labellings(self) -> Iterator[Record]:
+        for _ in self.tasks():  # For their domains and plans. The tasks' own part reports what is wrong with them.
+            pass
+        yield from self._each_line(RUNS, self._run)
+        yield from self._each_line(LABELS, self._labelling)
+
+    def _each_line(self, name: str, read: Callable[[Line], list[Record]]) -> Iterator[Record]:
+        if not os.path.lexists(self._folder / name):
+            return
+        try:
+            file = TextFile(self._folder / name, max_bytes=limits.DATASET_FILE_BYTES)
+            yield from file.warnings
+            for line in file.lines():
+                try:
+                    yield from read(line)
+                except Refused as refusal:
+                    yield refusal.problem
+        except Refused as refusal:
+            yield refusal.problem
+
+    def _task(self, line: Line) -> list[Record]:
+        task = _validate(layout.TaskLine, line)
+        if task.domain in self._plans[task.task_id]:
+            raise Refused(line.place, f"An earlier line already has the task “{task.task_id}”.")
+        plans = [_plan(plan) for plan in sorted(task.earlier_plans, key=lambda plan: plan.plan_version)]
+        lengths: PlanLengths = {}
+        if task.subgoals or task.plan_version:
+            plans.append(_plan(task))
+            lengths = {plan.version: len(plan.subgoals) for plan in plans} | {None: len(task.subgoals)}
+        self._plans[task.task_id][task.domain] = lengths
+        details = task.apps, task.category, task.original, tuple(plans)
+        return [TaskRecord(line.place, task.domain, task.task_id, task.instruction, *details)]
+
+    def _run(self, line: Line) -> list[Record]:
+        run, place = _validate(layout.RunLine, line), line.place
+        if run.run_id in self._runs:
+            raise Refused(place, f"An earlier line already has the run “{run.run_id}”.")
+        domain = self._domain(run, place)
+        screenshots = Screenshots(self._folder)
+        record = RunRecord(
+            place,
+            domain=domain,
+            task_key=run.task_id,
+            agent=checked_name(self._agent or run.agent, "agent's name", place),
+            steps=tuple(_step(step, screenshots, place) for step in run.steps),
+            score=run.score,
+            instruction=run.instruction,
+            key=run.run_id,
+            trial=run.trial,
+            remarks=run.remarks,
+        )
+        self._runs[run.run_id] = _RunOutline(len(run.steps), self._plans[run.task_id].get(domain, {}))
+        return [record, *screenshots.warnings()]
+
+    def _domain(self, run: layout.RunLine, place: Place) -> str:
+        if run.domain is not None:
+            return run.domain
+        domains = list(self._plans[run.task_id])
+        if len(domains) > 1:
+            raise Refused(place, f"The run needs a “domain”: the task “{run.task_id}” is in {' and '.join(domains)}.")
+        return domains[0] if domains else ""
+
+    def _labelling(self, line: Line) -> list[Record]:
+        labelling, place = _validate(layout.LabellingLine, line), line.place
+        run = self._runs.get(labelling.run_id)
+        if run is None:
+            raise Refused(place, f"The run “{labelling.run_id}” is not in {RUNS}, or was refused.")
+        # A run without steps keeps its labels for when its log arrives, and a plan may be in the project alone.
+        subgoals = run.plans.get(labelling.plan_version, limits.SUBGOALS_IN_PLAN)
+        for step in labelling.steps:
+            if 0 < run.steps < step.index:
+                raise Refused(place, f"Step {step.index} is labelled, but the run ends at step {run.steps}.")
+            if step.targets and (subgoal := step.targets[-1].subgoal) > subgoals:
+                raise Refused(place, f"Step {step.index} names subgoal {subgoal}, which the plan does not have.")
+            for error in step.errors:
+                checked_name(error, "error tag", place)
+        fields = dict(labelling)
+        return [LabellingRecord(place, run_key=fields.pop("run_id"), **fields)]
+
+
+def _plan(plan: layout.EarlierPlan | layout.TaskLine) -> PlanRecord:
+    subgoals = (SubgoalRecord(subgoal.text, subgoal.key, subgoal.app, subgoal.feasible) for subgoal in plan.subgoals)
+    return PlanRecord(plan.plan_version, tuple(subgoals))
+
+
+def _step(step: layout.Step, screenshots: Screenshots, place: Place) -> StepRecord:
+    before, after = (screenshots.get(name, place) if name else None for name in (step.before, step.after))
+    turn = step.turn or step.index
+    return StepRecord(turn, step.actions, step.raw, step.reasoning, before, after, step.time, step.usage)
+
+
+def _validate(model: type[Model], line: Line) -> Model:
+    value = line.json()
+    if not isinstance(value, dict):
+        raise Refused(line.place, "The line must be a JSON object.")
+    try:
+        return model.model_validate(value)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error["loc"]).lstrip(".")
+        cause = error["msg"].removeprefix("Value error, ")
+        message = f"“{path}” is missing." if error["type"] == "missing" else f"In “{path or 'the line'}”: {cause}."
+        raise Refused(line.place, message) from invalid
+
+
+def _find(folder: Folder, search: Search) -> list[Part]:
+    path, own_files = folder.path, folder.files & {MANIFEST, TASKS, RUNS, LABELS}
+    if not own_files:
+        return []
+    # Other datasets have files of these names, so without our manifest it takes two of them.
+    line_files = sum(os.path.lexists(path / name) for name in (TASKS, RUNS, LABELS))
+    is_likely = line_files >= 2 or (line_files == 1 and (folder.one_file or search.format == FORMAT.name))
+    try:
+        parts = _check_manifest(path / MANIFEST)
+    except (Refused, OSError) as error:
+        if not is_likely and not isinstance(error, _LaterVersion):
+            return []
+        folder.files -= own_files
+        problem = error.problem if isinstance(error, Refused) else Problem(Place(path), "error", str(error))
+        return [Part.of_problem(problem, format=FORMAT.name, size=1)]
+    if parts and not is_likely:
+        return []
+    folder.files -= own_files
+    return [
+        *parts,
+        Part(FORMAT.name, _count(path / TASKS), path, lambda: _Dataset(path).tasks(), holds_tasks=True),
+        Part(FORMAT.name, _count(path / RUNS), path, lambda: _Dataset(path, search.agent).runs_and_labellings()),
+    ]
+
+
+class _LaterVersion(Refused):
+    """The dataset is surely ours, whatever other files it has."""
+
+
+def _check_manifest(path: Path) -> list[Part]:
+    place = Place(path)
+    if not os.path.lexists(path):
+        warning = Problem(
+            place, "warning", f"There is no manifest, so the dataset was read as version {layout.VERSION}."
+        )
+        return [Part.of_problem(warning, format=FORMAT.name)]
+    manifest = TextFile(path, max_bytes=limits.JSON_FILE_BYTES).json()
+    if not isinstance(manifest, dict) or manifest.get("format") != layout.FORMAT_NAME:
+        raise Refused(place, f"The manifest's “format” must be “{layout.FORMAT_NAME}”.")
+    if (version := manifest.get("version", layout.VERSION)) not in (layout.VERSION, str(layout.VERSION)):
+        cause = f"The dataset is of version {version}, and this Stepmark reads version {layout.VERSION}."
+        raise _LaterVersion(place, f"{cause} A later version needs a later Stepmark.")
+    return []
+
+
+def _count(path: Path) -> int:
+    with suppress(Refused, OSError):  # Reading will say what is wrong.
+        return sum(1 for _ in TextFile(path, max_bytes=limits.DATASET_FILE_BYTES).lines())
+    return 0
+
+
+FORMAT = Format("osworld-pro", f"OSWorld-Pro-style datasets ({MANIFEST}, {TASKS}, {RUNS}, {LABELS})", _find)

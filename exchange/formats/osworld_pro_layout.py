@@ -1,0 +1,185 @@
+"""The lines of an OSWorld-Pro-style dataset. Run this module to publish them as JSON Schema."""
+
+import json
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Final, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+
+from annotate.labels import StepLabel
+from projects import limits
+from trajectories.actions import Action
+
+FORMAT_NAME: Final = "stepmark-osworld-pro"
+VERSION: Final = 1
+
+Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
+Id = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+Ordinal = Annotated[int, Field(ge=1, le=limits.LARGEST_ORDINAL)]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_the_default(cls, given: Any) -> Any:
+        """Data frames write null for whatever a row lacks."""
+        if not isinstance(given, dict):
+            return given
+        fields = cls.model_fields
+        return {
+            key: item
+            for key, item in given.items()
+            if key in fields and (item is not None or fields[key].is_required())
+        }
+
+
+def _check_counting(numbers: list[int], what: str) -> None:
+    for expected, number in enumerate(numbers, 1):
+        if number != expected:
+            raise ValueError(f"{what} must count from 1 in order, but {number} stands where {expected} should")
+
+
+class Manifest(_Model):
+    """manifest.json"""
+
+    format: Literal["stepmark-osworld-pro"]
+    version: Literal[1]
+
+
+class Subgoal(_Model):
+    id: Ordinal = Field(description="Its place in the plan, from 1.")
+    key: Name = Field(default="", description="Lasts across the plan's versions.")
+    text: Text = Field(min_length=1)
+    app: Name = ""
+    feasible: bool = True
+
+
+class _WithSubgoals(_Model):
+    @field_validator("subgoals", check_fields=False)
+    @classmethod
+    def _in_order_and_distinct(cls, subgoals: tuple[Subgoal, ...]) -> tuple[Subgoal, ...]:
+        _check_counting([subgoal.id for subgoal in subgoals], "ids")
+        keys = [subgoal.key for subgoal in subgoals if subgoal.key]
+        if len(set(keys)) < len(keys):
+            raise ValueError("two subgoals have one key")
+        return subgoals
+
+
+class EarlierPlan(_WithSubgoals):
+    plan_version: Ordinal
+    subgoals: tuple[Subgoal, ...] = Field(max_length=limits.SUBGOALS_IN_PLAN)
+
+
+class TaskLine(_WithSubgoals):
+    """One line of tasks.jsonl."""
+
+    task_id: Id
+    instruction: Text | None = Field(description="Null if unknown.")
+    domain: Name = ""
+    category: Name = ""
+    apps: tuple[Name, ...] = ()
+    plan_version: Ordinal | None = None
+    subgoals: tuple[Subgoal, ...] = Field(default=(), max_length=limits.SUBGOALS_IN_PLAN)
+    earlier_plans: tuple[EarlierPlan, ...] = ()
+    original: dict[str, Any] | None = Field(default=None, description="The task's OSWorld JSON.")
+
+    @model_validator(mode="after")
+    def _earlier_plans_are_earlier(self) -> Self:
+        versions = [plan.plan_version for plan in self.earlier_plans]
+        if versions and (len(set(versions)) < len(versions) or max(versions) >= (self.plan_version or 0)):
+            raise ValueError("earlier_plans must have distinct versions, each below the task's plan_version")
+        return self
+
+
+class Step(_Model):
+    index: Ordinal = Field(description="Its place in the run, from 1.")
+    turn: Ordinal | None = Field(default=None, description="Shared by steps decided together. By default the index.")
+    actions: tuple[Action, ...] = Field(default=(), max_length=limits.ACTIONS_IN_STEP)
+    raw: str = Field(default="", description="The actions' source text.")
+    reasoning: str = ""
+    before: str | None = Field(default=None, description="A path in the dataset: images/<sha256>.<ext>.")
+    after: str | None = None
+    time: datetime | None = Field(default=None, description="UTC, unless it names a zone.")
+    usage: dict[Name, float] = Field(default={}, description="Tokens, cost and durations, under the log's own names.")
+
+    @field_validator("time")
+    @classmethod
+    def _in_utc(cls, time: datetime | None) -> datetime | None:
+        try:
+            return time and (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
+        except OverflowError as error:
+            raise ValueError("the time is out of range") from error
+
+    @field_serializer("actions")
+    def _without_defaults(self, actions: tuple[Action, ...]) -> list[dict[str, Any]]:
+        return [action.as_json() for action in actions]
+
+
+class RunLine(_Model):
+    """One line of runs.jsonl."""
+
+    run_id: Id
+    task_id: Id
+    domain: Name | None = Field(default=None, description="By default that of the one task with this id.")
+    agent: Id
+    trial: Ordinal | None = None
+    score: float | None = Field(default=None, ge=0, le=1)
+    instruction: Text | None = Field(default=None, description="As it was worded for this run.")
+    remarks: tuple[str, ...] = Field(default=(), description="The runner's errors and the like.")
+    steps: tuple[Step, ...] = Field(max_length=limits.STEPS_IN_RUN)
+
+    @field_validator("steps")
+    @classmethod
+    def _in_order(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        _check_counting([step.index for step in steps], "indexes")
+        return steps
+
+
+class LabellingLine(_Model):
+    """One line of labels.jsonl."""
+
+    run_id: Id
+    rater: Id
+    rater_kind: Literal["person", "model", "script"] = "person"
+    final: bool = Field(default=False, description="Review accepted or settled it.")
+    assisted: bool = Field(default=False, description="The person saw others' answers or a model's suggestion first.")
+    settled: bool = Field(default=False, description="A reviewer wrote it from others' labellings.")
+    protocol: Id = "subgoals"
+    protocol_version: Ordinal | None = None
+    plan_version: Ordinal | None = Field(default=None, description="By default the task's current plan.")
+    answers: dict[Name, Any] = Field(default={}, description="Answers on the whole run, by question.")
+    steps: tuple[StepLabel, ...] = Field(description="In order. A step that was not labelled is left out.")
+
+    @field_validator("steps")
+    @classmethod
+    def _in_order(cls, steps: tuple[StepLabel, ...]) -> tuple[StepLabel, ...]:
+        for earlier, later in zip(steps, steps[1:], strict=False):
+            if later.index <= earlier.index:
+                raise ValueError(f"indexes must rise, but {later.index} follows {earlier.index}")
+        return steps
+
+    @field_serializer("steps")
+    def _without_empty_notes(self, steps: tuple[StepLabel, ...]) -> list[dict[str, Any]]:
+        return [step.as_json() for step in steps]
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    """By the name of the file that each is published in."""
+    models: dict[str, type[BaseModel]] = {
+        "manifest": Manifest,
+        "tasks": TaskLine,
+        "runs": RunLine,
+        "labels": LabellingLine,
+    }
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {f"osworld-pro-{name}.schema.json": dialect | model.model_json_schema() for name, model in models.items()}
+
+
+if __name__ == "__main__":
+    for file_name, schema in schemas().items():
+        Path(sys.argv[1], file_name).write_text(json.dumps(schema, indent=2) + "\n", encoding="utf-8")

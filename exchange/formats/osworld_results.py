@@ -1,0 +1,127 @@
+"""OSWorld's result folders: one a run, with `traj.jsonl`, screenshots and `result.txt`."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from exchange.formats.osworld_folders import run_names
+from exchange.formats.osworld_log import Attempt, LogLine, read_log
+from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_name
+from exchange.formats.records import Place, Problem, Record, RunRecord, ScreenshotRecord, StepRecord
+from exchange.formats.screenshots import Screenshots
+from exchange.formats.text_files import TextFile
+from projects import limits
+from trajectories.parsing.steps import parse_step
+
+_LOG = "traj.jsonl"
+_RESULT = "result.txt"
+_FIRST_SCREEN = re.compile(r"(step_0|step_reset|initial_state)(_\d{8}\D*\d+)?\.\w+", re.IGNORECASE)
+_ROUNDING = 1e-6  # Similarity scores overshoot 1 by this much.
+
+Screens = dict[Place, ScreenshotRecord]  # The screen after each line.
+
+
+def _find(folder: Folder, search: Search) -> list[Part]:
+    logs = sorted(
+        name for name in folder.files if name.lower() == _LOG or (folder.one_file and name.endswith(".jsonl"))
+    )
+    if logs:
+        folder.files.clear()  # Other JSON in a run's folder is the runner's own.
+        return [Part(FORMAT.name, 1, folder.path, partial(_read, folder.path / logs[0], search))]
+    if _RESULT in folder.files and not folder.one_file:
+        problem = Problem(
+            Place(folder.path), "warning", f"This folder has a {_RESULT} but no {_LOG}, and was left out."
+        )
+        return [Part.of_problem(problem, format=FORMAT.name)]
+    return []
+
+
+def _read(log: Path, search: Search) -> Iterator[Record]:
+    """Whatever can refuse the run comes before the first record."""
+    place, names = Place(log), run_names(log.parent, search.domains)
+    agent = checked_name(search.agent or names.agent, "agent's name", place)
+    if not agent or not names.task_key:
+        raise Refused(place, "The path does not name an agent and a task. Use <agent>/<domain>/<task id>/traj.jsonl.")
+    file = TextFile(log, max_bytes=limits.LOG_BYTES)
+    attempts, warnings = read_log(file)
+    score = _score(log.with_name(_RESULT), warnings)
+    screenshots = Screenshots(log.parent)
+    screens = _screens(attempts, screenshots, warnings)
+    first_screen = _saved_first_screen(screenshots, attempts, screens, place)
+    if len(attempts) > 1:
+        message = f"The run was restarted here. The log is read as {len(attempts)} runs, and the last has the score."
+        warnings.append(Problem(attempts[1].place, "warning", message))
+
+    for attempt in attempts:
+        # A restart overwrites the score and the first screen.
+        is_last = attempt is attempts[-1]
+        before = screens.get(attempt.reset.place) if attempt.reset else None
+        yield RunRecord(
+            attempt.place,
+            domain=checked_name(names.domain, "domain", place),
+            task_key=checked_name(names.task_key, "task id", place),
+            agent=agent,
+            steps=tuple(_steps(attempt.steps, screens, before or (first_screen if is_last else None))),
+            score=score if is_last else None,
+            instruction=attempt.instruction,
+            trial=names.trial if is_last else None,
+            remarks=tuple(attempt.remarks),
+        )
+    yield from [*file.warnings, *warnings, *screenshots.warnings()]
+
+
+def _steps(lines: list[LogLine], screens: Screens, before: ScreenshotRecord | None) -> Iterator[StepRecord]:
+    pointer = None
+    for line in lines:
+        after = screens.get(line.place)
+        screen = before or after
+        parsed = parse_step(line.action, pointer=pointer, screen=screen and (screen.width, screen.height))
+        reasoning = line.reasoning or parsed.comments
+        yield StepRecord(line.turn, parsed.actions, parsed.raw, reasoning, before, after, line.time, line.usage)
+        before, pointer = after, parsed.pointer
+
+
+def _screens(attempts: list[Attempt], screenshots: Screenshots, warnings: list[Problem]) -> Screens:
+    """A file that several lines name was overwritten, so it shows the screen after the last of them only."""
+    lines = [line for attempt in attempts for line in (attempt.reset, *attempt.steps) if line and line.screenshot]
+    found = [(line.place, screen) for line in lines if (screen := screenshots.get(line.screenshot, line.place))]
+    last_named_at = {screen: place for place, screen in found}
+    if overwritten := [(place, screen) for place, screen in found if last_named_at[screen] != place]:
+        place, screen = overwritten[0]
+        message = f"A later line also names “{screen.path.name}”, so the screen after this line is not known"
+        others = f", nor after {len(overwritten) - 1} more" if overwritten[1:] else ""
+        warnings.append(Problem(place, "warning", f"{message}{others}."))
+    return {place: screen for screen, place in last_named_at.items()}
+
+
+def _saved_first_screen(
+    screenshots: Screenshots, attempts: list[Attempt], screens: Screens, place: Place
+) -> ScreenshotRecord | None:
+    if attempts[-1].reset and attempts[-1].reset.screenshot:
+        return None
+    # Where a runner counts from 0, step_0.png is the screen after the first action.
+    named = {screen.path.name for screen in screens.values()}
+    names = [name for name in screenshots.file_names if _FIRST_SCREEN.fullmatch(name) and name not in named]
+    return screenshots.get(names[-1], place) if names else None
+
+
+def _score(path: Path, warnings: list[Problem]) -> float | None:
+    if not os.path.lexists(path):
+        return None
+    text = TextFile(path, max_bytes=limits.JSON_FILE_BYTES).text().strip()
+    # Some runners append, so the last line is the latest.
+    stated = text.rpartition("\n")[2].strip().lower()
+    try:
+        score = float({"true": "1", "false": "0"}.get(stated, stated.replace(",", ".")))
+    except ValueError:
+        score = None
+    if score is not None and -_ROUNDING <= score <= 1 + _ROUNDING:
+        return min(1.0, max(0.0, score))
+    message = f"“{stated[:40]}” is not a score from 0 to 1, True or False" if text else "The file is empty"
+    warnings.append(Problem(Place(path), "warning", f"{message}, so the run has no score."))
+    return None
+
+
+FORMAT = Format("osworld-results", f"OSWorld results (folders with a {_LOG})", _find)

@@ -1,0 +1,115 @@
+"""Opens text, JSON and JSON Lines files within the limits, however they were saved."""
+
+import codecs
+import json
+import math
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from exchange.formats.confinement import path_inside
+from exchange.formats.parts import Refused, unreadable
+from exchange.formats.records import Place, Problem
+from projects import limits
+from trajectories.parsing.text import storable
+
+_WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]
+
+
+class NotJson(Refused):
+    """Told apart from other refusals, since a log's last line may merely be cut off."""
+
+
+@dataclass(frozen=True)
+class Line:
+    place: Place
+    text: str
+
+    def json(self) -> Any:
+        return _parse(self.text, self.place)
+
+
+class TextFile:
+    """A regular file that lies in its folder. Anything else is refused."""
+
+    def __init__(self, path: Path, *, max_bytes: int) -> None:
+        self.path = path
+        self.warnings: list[Problem] = []
+        if path.is_symlink() and path_inside(path.parent, path.name) is None:
+            raise Refused(Place(path), "This is a link to a file outside its folder.")
+        try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise Refused(Place(path), "This is not a regular file.")
+            if status.st_size > max_bytes:
+                raise Refused(Place(path), f"The file is over the limit of {max_bytes / limits.MIB:,g} MiB.")
+            self._encoding = self._find_encoding()
+        except OSError as error:
+            raise unreadable(path, error) from error
+
+    def text(self) -> str:
+        return self.path.read_text(self._encoding, errors="replace")
+
+    def json(self) -> Any:
+        return _parse(self.text(), Place(self.path))
+
+    def lines(self) -> Iterator[Line]:
+        """The lines that are not blank, one in memory at a time."""
+        with self.path.open(encoding=self._encoding, errors="replace") as file:
+            for number, text in enumerate(iter(lambda: file.readline(limits.LINE_BYTES + 1), ""), 1):
+                place = Place(self.path, number)
+                if len(text) > limits.LINE_BYTES:
+                    raise Refused(place, f"The line is over the limit of {limits.LINE_BYTES / limits.MIB:g} MiB.")
+                # Files that were joined end to end have a byte order mark in the middle.
+                if text := text.lstrip("\ufeff").strip():
+                    yield Line(place, text)
+
+    def _find_encoding(self) -> str:
+        with self.path.open("rb") as file:
+            chunk = file.read(limits.MIB)
+            unicode_form = json.detect_encoding(chunk)
+            # Incremental, so that a file cut off inside a character is still Unicode.
+            decoder = codecs.getincrementaldecoder(unicode_form)()
+            try:
+                while chunk:
+                    decoder.decode(chunk)
+                    chunk = file.read(limits.MIB)
+            except UnicodeError:
+                return self._guess_encoding(chunk)
+        return unicode_form
+
+    def _guess_encoding(self, sample: bytes) -> str:
+        guess = charset_normalizer.from_bytes(sample, cp_isolation=_WINDOWS_ENCODINGS).best()
+        if guess is None:
+            raise Refused(Place(self.path), "This is not text in a known encoding. Save it as UTF-8.")
+        message = f"The file is not UTF-8, and was read as {guess.encoding}. If its text looks wrong, save it as UTF-8."
+        self.warnings.append(Problem(Place(self.path), "warning", message))
+        return guess.encoding
+
+
+def _parse(text: str, place: Place) -> Any:
+    try:
+        return _storable_value(json.loads(text, strict=False), depth=0)
+    except json.JSONDecodeError as error:
+        cause = f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+        raise NotJson(Place(place.path, place.line or error.lineno), cause) from error
+    except RecursionError as error:
+        raise Refused(place, f"The JSON is nested more than {limits.JSON_DEPTH} deep.") from error
+    except ValueError as error:
+        raise Refused(place, "The JSON holds a number with thousands of digits.") from error
+
+
+def _storable_value(value: Any, depth: int) -> Any:
+    if depth > limits.JSON_DEPTH:
+        raise RecursionError
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {storable(key): _storable_value(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable_value(item, depth + 1) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
