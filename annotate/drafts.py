@@ -1,0 +1,66 @@
+"""Saving drafts so that no save is lost, doubled or overtaken by an older one.
+
+Each open page is a *writer*, and numbers its saves in *sequence*. A save holds the whole content and the draft's
+*revision* as the page last saw it. It is taken if nobody else has written since; otherwise the page gets the stored
+content back, to merge or to ask about.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from annotate.models import Draft, Protocol, Rater, Submission, WorkItem
+
+
+@dataclass(frozen=True)
+class Save:
+    writer: str
+    sequence: int
+    revision: int
+    content: dict[str, Any]
+    submit: bool = False
+
+
+class Conflict(Exception):
+    """The save was not taken: another page has written to the draft, or closed it."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+
+
+def open_draft(
+    *,
+    item: WorkItem,
+    rater: Rater,
+    content: dict[str, Any],
+    corrects: Submission | None = None,
+    protocol: Protocol | None = None,
+    plan_version: int | None = None,
+) -> Draft:
+    """The rater's open draft of the item; the other arguments start one if there is none."""
+    start = {"content": content, "corrects": corrects, "protocol": protocol, "plan_version": plan_version}
+    return Draft.objects.get_or_create(item=item, rater=rater, closed=False, defaults=start)[0]
+
+
+@transaction.atomic
+def save_draft(*, draft: Draft, save: Save, finish: Callable[[Draft], Submission]) -> Draft:
+    """Takes a save, and if it says so submits the draft through `finish`. A repeated or late save changes nothing."""
+    draft = Draft.objects.select_for_update().get(pk=draft.pk)
+    same_writer = draft.writer == save.writer
+    if same_writer and save.sequence <= draft.sequence:
+        return draft
+    if draft.closed or not (same_writer or save.revision == draft.revision):
+        raise Conflict(draft)
+    draft.content, draft.writer, draft.sequence = save.content, save.writer, save.sequence
+    draft.revision += 1
+    if save.submit:
+        draft.submission, draft.closed = finish(draft), True
+    draft.save()
+    return draft
+
+
+def set_aside(draft: Draft) -> None:
+    """Closes a draft without submitting it. Its content stays in the store."""
+    Draft.objects.filter(pk=draft.pk).update(closed=True)

@@ -1,0 +1,107 @@
+"""Background jobs. A worker claims a row, holds a lease on it, and loses it by dying.
+
+A handler is `handler(job, progress) -> result`, named in `settings.STEPMARK_JOBS`. It may be run again after a crash.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from celery import current_app
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from kombu.exceptions import OperationalError as BrokerError
+
+from projects.models import Job, Member
+from projects.refusals import Refused
+
+LEASE = timedelta(seconds=20)
+HEARTBEAT_SECONDS = 0.5
+ATTEMPTS = 3
+
+Progress = Callable[[int, int, str], None]  # Done, total, and what is being done.
+
+logger = logging.getLogger(__name__)
+
+
+def start(*, member: Member, kind: str, arguments: dict[str, Any]) -> Job:
+    job = Job.objects.create(project=member.project, started_by=member.user, kind=kind, arguments=arguments)
+    # An in-memory broker does not reach the worker's process, which finds the row by its sweep.
+    if not settings.CELERY_BROKER_URL.startswith("memory:"):
+        transaction.on_commit(lambda: wake(job))
+    return job
+
+
+def wake(job: Job) -> None:
+    try:
+        current_app.send_task("stepmark.run_job", args=[str(job.pk)], retry=False)
+    except BrokerError:
+        logger.warning("The broker is unreachable; job %s waits for the next sweep.", job.pk)
+
+
+def unclaimed() -> QuerySet[Job]:
+    """Jobs that are queued, or whose worker has died."""
+    abandoned = Q(state=Job.State.RUNNING, lease_ends_at__lt=timezone.now())
+    return Job.objects.filter(Q(state=Job.State.QUEUED) | abandoned).order_by("created_at")
+
+
+def run(job_id: str) -> None:
+    """Does the job, unless another worker has it."""
+    job = unclaimed().filter(pk=job_id).first()
+    if job is None:
+        return
+    claim = unclaimed().filter(pk=job.pk, attempt=job.attempt)
+    if not claim.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_ends_at=timezone.now() + LEASE):
+        return
+    job.refresh_from_db()
+    lease = _Lease(job)
+    lease.start()
+    try:
+        outcome = _outcome(job, lease.report)
+    finally:
+        lease.released.set()
+        lease.join()
+    lease.row.update(ended_at=timezone.now(), **lease.progress, **outcome)
+
+
+def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
+    try:
+        if job.attempt > ATTEMPTS:
+            raise Refused(f"The worker stopped {ATTEMPTS} times during this job. The server's log may say why.")
+        return {"state": Job.State.DONE, "result": import_string(settings.STEPMARK_JOBS[job.kind])(job, progress)}
+    except Refused as refusal:
+        return {"state": Job.State.FAILED, "error": str(refusal)}
+    except Exception as error:
+        logger.exception("Job %s failed.", job.pk)
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        return {"state": Job.State.FAILED, "error": f"The job failed ({cause}). The server's log has the details."}
+
+
+class _Lease(threading.Thread):
+    """Renews the lease and writes the progress, so that a handler's reports cost it nothing."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(daemon=True)
+        self.row = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
+        self.progress: dict[str, Any] = {}
+        self.released = threading.Event()
+        self.lost = False
+
+    def report(self, done: int, total: int, activity: str) -> None:
+        if self.lost:
+            raise Refused("Another worker has taken the job over.")
+        self.progress = {"done": done, "total": total, "activity": activity}
+
+    def run(self) -> None:
+        while not self.released.wait(HEARTBEAT_SECONDS):
+            try:
+                self.lost = not self.row.update(lease_ends_at=timezone.now() + LEASE, **self.progress)
+            except DatabaseError:
+                logger.exception("A job's lease could not be renewed.")
+                connection.close()
+        connection.close()

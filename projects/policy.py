@@ -1,0 +1,26 @@
+"""The one place that says what a member may see."""
+
+from dataclasses import dataclass
+
+from projects.models import Member
+
+
+@dataclass(frozen=True)
+class Sight:
+    answers: bool  # Other raters' labellings, and the plan's `feasible` flags, which answer one of the questions.
+    score: bool
+    agent: bool
+
+
+def sight(member: Member, *, submitted: bool = False) -> Sight:
+    """What the member may see of a run, given whether they have submitted a labelling of it.
+
+    Lists, filters and sort orders span many runs, so they ask as if nothing were submitted.
+    """
+    blind = not member.reviews and not submitted
+    project = member.project
+    return Sight(
+        answers=not (blind and project.hide_answers),
+        score=not (blind and project.hide_score),
+        agent=not (blind and project.hide_agent),
+    )

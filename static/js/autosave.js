@@ -1,0 +1,215 @@
+// Keeps a draft saved without ever making a key wait. annotate/drafts.py is the other half.
+import { ask, element, toast } from "./dom.js";
+import * as outbox from "./outbox.js";
+
+/**
+ * @typedef {object} DraftState
+ * @property {string} id
+ * @property {number} revision
+ * @property {string} writer
+ * @property {number} sequence
+ * @property {object} content
+ * @property {boolean} closed
+ *
+ * @typedef {object} Merge What two pages made of one content.
+ * @property {string} clash Names what both changed differently, such as "steps 4 and 7"; empty if nothing.
+ * @property {object} mine Both pages' changes, with this page winning a clash.
+ * @property {object} theirs The same, with the other page winning.
+ */
+
+const RETRY_MS = [300, 1000, 2000];
+
+/** Equality of JSON values, whatever the order of their keys. */
+export function same(a, b) {
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return a === b;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => same(a[key], b[key]));
+}
+
+/** The merge for content that has no separate parts. @returns {Merge} */
+function mergeWhole(base, mine, theirs) {
+  if (same(mine, base)) return { clash: "", mine: theirs, theirs };
+  if (same(theirs, base) || same(theirs, mine)) return { clash: "", mine, theirs: mine };
+  return { clash: "this draft", mine, theirs };
+}
+
+export class Autosave {
+  #writer = crypto.getRandomValues(new Uint32Array(3)).join("-");
+  #sequence = 0;
+  #confirmed = 0;
+  #submit = false;
+  #sending = false;
+  #ended = false;
+  #kept = true;
+  #trouble = "";
+  /** The last save taken over from each earlier page. @type {Map<string, number>} */
+  #adopted = new Map();
+  #options;
+  #revision;
+  #base;
+
+  /**
+   * @param {object} options
+   * @param {string} options.url
+   * @param {DraftState} options.draft
+   * @param {HTMLElement} options.status Says saved or not saved, and has that as `data-state`.
+   * @param {(content: object) => void} options.onReplace Called when the content changes from outside the page.
+   * @param {(base: object, mine: object, theirs: object) => Merge} [options.merge]
+   */
+  constructor(options) {
+    this.#options = { merge: mergeWhole, ...options };
+    this.#revision = options.draft.revision;
+    this.#base = this.content = options.draft.content;
+    addEventListener("beforeunload", (event) => {
+      if (this.#unsaved && (this.#trouble || !this.#kept)) event.preventDefault();
+    });
+    // A page that comes back from the browser's history would show a draft as it once was.
+    addEventListener("pageshow", (event) => event.persisted && location.reload());
+    this.#showStatus();
+  }
+
+  /** Whether the page should take no more edits. */
+  get locked() {
+    return this.#submit || this.#ended;
+  }
+
+  get #unsaved() {
+    return this.#confirmed < this.#sequence && !this.#ended;
+  }
+
+  /** Takes over what earlier pages on this draft could not send. Call it once, when the page can be drawn. */
+  async recover() {
+    const { draft, onReplace } = this.#options;
+    outbox.sendLeftovers(draft.id);
+    for (const entry of outbox.entries().filter((kept) => kept.draft === draft.id)) {
+      const wasLastWriter = entry.writer === draft.writer;
+      if (!wasLastWriter || entry.sequence > draft.sequence) {
+        const merged = this.#options.merge(wasLastWriter ? draft.content : entry.base, entry.content, this.content);
+        this.#adopted.set(entry.writer, entry.sequence);
+        this.change(merged.clash ? await this.#choose(merged) : merged.mine);
+        onReplace(this.content);
+      }
+      if (this.#kept) outbox.forget(entry);
+    }
+  }
+
+  /** @param {object} content The whole new content, which must not be changed in place afterwards. */
+  change(content) {
+    if (this.#ended) return;
+    this.content = content;
+    this.#sequence += 1;
+    this.#kept = outbox.keep(this.#entry());
+    this.#showStatus();
+    this.#sendAll();
+  }
+
+  /** Submits as soon as the server can be reached, and then goes where it says. */
+  submit() {
+    this.#submit = true;
+    this.change(this.content);
+  }
+
+  /** @returns {import("./outbox.js").Entry} */
+  #entry() {
+    const { url, draft } = this.#options;
+    const save = { writer: this.#writer, sequence: this.#sequence, revision: this.#revision, submit: this.#submit };
+    return { url, draft: draft.id, base: this.#base, content: this.content, ...save };
+  }
+
+  async #sendAll() {
+    if (this.#sending) return;
+    this.#sending = true;
+    for (let failures = 0; this.#unsaved; ) {
+      const entry = this.#entry();
+      const { status, body } = await outbox.send(entry);
+      this.#trouble = "";
+      if (status === 200) this.#confirm(entry, body);
+      else if (status === 409) await this.#reconcile(body);
+      else if (status === 400 && entry.submit) this.#withdraw(body.detail);
+      else this.#trouble = troubleOf(status, body);
+      this.#showStatus();
+      failures = this.#trouble ? failures + 1 : 0;
+      if (failures) await new Promise((resolve) => setTimeout(resolve, RETRY_MS[failures - 1] ?? RETRY_MS.at(-1)));
+    }
+    this.#sending = false;
+  }
+
+  #confirm(entry, { revision, next }) {
+    this.#confirmed = entry.sequence;
+    this.#revision = revision;
+    this.#base = entry.content;
+    if (this.#unsaved) this.#kept = outbox.keep(this.#entry());
+    else outbox.forget(entry);
+    if (next) {
+      this.#ended = true;
+      location.assign(next);
+    }
+  }
+
+  #withdraw(reason) {
+    toast(`Not submitted. ${reason}`);
+    this.#submit = false;
+    this.change(this.content);
+  }
+
+  /** @param {DraftState} stored */
+  async #reconcile(stored) {
+    if (stored.closed) return this.#end(stored);
+    let content = this.content;
+    // A late save of a page that this one took over holds nothing new.
+    if (!(stored.sequence <= this.#adopted.get(stored.writer))) {
+      const merged = this.#options.merge(this.#base, content, stored.content);
+      content = merged.clash ? await this.#choose(merged) : merged.mine;
+      if (!same(content, this.content)) {
+        toast(this.#submit ? "Not submitted: another tab has changed this draft. Check it, and submit again." : "Changes from another tab were added.");
+        this.#submit = false;
+      }
+    }
+    const replaced = !same(content, this.content);
+    this.#revision = stored.revision;
+    this.#base = stored.content;
+    this.change(content);
+    if (replaced) this.#options.onReplace(content);
+  }
+
+  /** @param {Merge} merged */
+  async #choose({ clash, mine, theirs }) {
+    const text = `Another tab or browser has changed ${clash} differently. Which should stay?`;
+    return (await ask("Changed in two places", text, ["Keep this tab’s", "Take the other’s"])) === 0 ? mine : theirs;
+  }
+
+  /** The draft was closed elsewhere. What this page changed since can go into the draft that follows it. */
+  async #end(stored) {
+    const entry = this.#entry();
+    this.#ended = true;
+    this.#showStatus();
+    const { clash, mine } = this.#options.merge(this.#base, this.content, stored.content);
+    const lost = clash || !same(mine, stored.content) ? " The last changes in this tab are not part of it." : "";
+    await ask("Closed in another tab", `This draft was submitted or set aside elsewhere.${lost}`, ["Show it as it is now"]);
+    outbox.forget(entry);
+    location.reload();
+  }
+
+  #showStatus() {
+    const { status } = this.#options;
+    const pending = this.#confirmed < this.#sequence;
+    const [state, tone, text] = !pending ? ["saved", "success", "Saved"]
+      : this.#ended ? ["unsaved", "error", "Not saved"]
+      : this.#trouble ? ["unsaved", "error", `Not saved: ${this.#trouble}`]
+      : ["saving", "", this.#submit ? "Submitting…" : "Saving…"];
+    if (status.dataset.text === text) return;
+    Object.assign(status.dataset, { state, text });
+    status.className = `chip ${tone}`;
+    const signIn = this.#trouble === SIGNED_OUT && element("a", { href: "/sign-in", target: "_blank" }, "Sign in");
+    status.replaceChildren(text, ...(signIn ? [" · ", signIn] : []));
+    status.title = state === "unsaved" && this.#kept ? "Your changes are kept in this browser, and sent as soon as they can be." : "";
+  }
+}
+
+const SIGNED_OUT = "signed out";
+
+function troubleOf(status, body) {
+  if (status === 403) return SIGNED_OUT;
+  if (status === 404) return "this account cannot reach the draft";
+  return status === 400 && body.detail ? body.detail : "no connection, retrying";
+}

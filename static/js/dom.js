@@ -1,0 +1,70 @@
+// Small helpers for building pages. Text always goes in as text.
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number | boolean | null | undefined>} [attributes] False and null are left out.
+ * @param {...(Node | string | false | null | undefined)} children
+ * @returns {HTMLElement}
+ */
+export function element(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/** As `element`, in SVG. @returns {SVGElement} */
+export function shape(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value != null) node.setAttribute(name, value === true ? "" : String(value));
+  }
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** What Django's `json_script` put in the page. @param {string} id */
+export const pageData = (id) => JSON.parse(byId(id).textContent);
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export const csrfToken = () => document.cookie.match(/(?:^|; )stepmark_csrf=([^;]*)/)?.[1] ?? "";
+
+let toastTimer = 0;
+
+/** Says something in passing, to screen readers too. @param {string} text */
+export function toast(text) {
+  const box = document.querySelector(".toast") ?? document.body.appendChild(element("p", { class: "toast", role: "status" }));
+  box.textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.textContent = ""), 2500 + 40 * text.length);
+}
+
+/**
+ * Asks a question that has to be answered.
+ * @param {string} title
+ * @param {string} text
+ * @param {string[]} choices
+ * @returns {Promise<number>} The position of the choice.
+ */
+export function ask(title, text, choices) {
+  return new Promise((resolve) => {
+    const buttons = choices.map((choice) => element("button", { type: "button" }, choice));
+    // The focus starts on the heading, so that a key meant for the page cannot answer.
+    const heading = element("h2", { tabindex: -1, autofocus: true }, title);
+    const body = element("div", { class: "stack" }, heading, element("p", {}, text), element("div", { class: "row" }, ...buttons));
+    const dialog = /** @type {HTMLDialogElement} */ (element("dialog", { "aria-label": title }, body));
+    dialog.addEventListener("close", () => dialog.isConnected && dialog.showModal());
+    buttons.forEach((button, position) =>
+      button.addEventListener("click", () => {
+        dialog.remove();
+        resolve(position);
+      }),
+    );
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}

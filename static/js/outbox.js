@@ -1,0 +1,68 @@
+// Saves that the server has not confirmed, kept in the browser so that they outlive a reload or a crash.
+import { csrfToken } from "./dom.js";
+
+/**
+ * @typedef {object} Entry
+ * @property {string} url
+ * @property {string} draft
+ * @property {string} writer
+ * @property {number} sequence
+ * @property {number} revision The draft's revision that `content` was made from.
+ * @property {object} base The draft's content at that revision.
+ * @property {object} content
+ * @property {boolean} submit
+ */
+
+const PREFIX = "stepmark.outbox.";
+const TIMEOUT_MS = 8000;
+
+/** @param {Entry} entry @returns {boolean} False if the browser's storage is full or turned off. */
+export function keep(entry) {
+  try {
+    localStorage.setItem(PREFIX + entry.writer, JSON.stringify(entry));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Forgets an entry, unless its page has kept a later one since. @param {Entry} entry */
+export function forget({ writer, sequence }) {
+  if (entries().some((kept) => kept.writer === writer && kept.sequence <= sequence)) localStorage.removeItem(PREFIX + writer);
+}
+
+/** @returns {Entry[]} */
+export function entries() {
+  try {
+    return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)).map((key) => JSON.parse(localStorage[key]));
+  } catch {
+    return [];
+  }
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {Promise<{status: number, body: any}>} Status 0 is any outcome but an answer in JSON from Stepmark.
+ */
+export async function send({ url, writer, sequence, revision, content, submit }) {
+  try {
+    const response = await fetch(url, {
+      method: "PUT",
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
+      body: JSON.stringify({ writer, sequence, revision, content, submit }),
+      redirect: "error", // A sign-in page that answers 200 has saved nothing.
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const body = await response.json();
+    return { status: response.ok && !(body.saved >= sequence) ? 0 : response.status, body };
+  } catch {
+    return { status: 0, body: {} };
+  }
+}
+
+/** Sends what closed pages left behind. Whatever is not taken waits for its draft to be opened. */
+export async function sendLeftovers(exceptDraft = "") {
+  for (const entry of entries().filter(({ draft }) => draft !== exceptDraft)) {
+    if ((await send(entry)).status === 200) forget(entry);
+  }
+}

@@ -1,0 +1,19 @@
+"""The Celery app. A job's row is the truth; a message only wakes a worker."""
+
+from celery import Celery
+
+app = Celery("stepmark")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.set_default()
+
+
+@app.task(name="stepmark.run_job")
+def run_job(job_id: str) -> None:
+    from django.db import connection
+
+    from projects import jobs
+
+    try:
+        jobs.run(job_id)
+    finally:
+        connection.close()

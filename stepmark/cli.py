@@ -1,0 +1,60 @@
+"""The `stepmark` command. Django is loaded only once the arguments are known to be right."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from projects.refusals import Refused
+
+# Each module has `add_arguments(parser)` and `run(options) -> int`, and its docstring is its help.
+COMMANDS = {
+    "demo": "demo",
+    "serve": "serve",
+    "worker": "worker",
+    "user": "user",
+    "import": "import_",
+    "export": "export",
+    "report": "report",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    from django.db import OperationalError
+
+    from stepmark.store import open_store
+
+    try:
+        open_store()
+        return int(options.run(options))
+    except (Refused, OSError, OperationalError) as error:
+        print(f"stepmark: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("stepmark: interrupted", file=sys.stderr)
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="stepmark",
+        description="Replay computer-use agents' runs, label their steps, and export the datasets.",
+        epilog="The store is in STEPMARK_HOME (default: your user data folder).",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module_name in COMMANDS.items():
+        module = import_module(f"stepmark.commands.{module_name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        default = getattr(module, "PROJECT", "default")
+        command.add_argument("--project", type=_project_name, metavar="NAME", help=f"the project (default: {default})")
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _project_name(text: str) -> str:
+    if not re.fullmatch(r"[-\w]{1,50}", text, re.ASCII):
+        raise argparse.ArgumentTypeError("a project's name is up to 50 letters, digits, hyphens and underscores")
+    return text

@@ -1,0 +1,1 @@
+"""One module a command. They import Django inside `run`, so that `--help` answers at once."""

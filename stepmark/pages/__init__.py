@@ -1,0 +1,1 @@
+"""Pages that draw on several packages: the home page, the lists and the task page."""

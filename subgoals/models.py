@@ -1,0 +1,38 @@
+from django.db import models
+
+from annotate.models import Submission
+from projects.limits import NAME_CHARACTERS
+from trajectories.models import Task
+
+
+class Plan(models.Model):
+    """One version of a task's subgoals. It never changes, so labellings can name subgoals by number."""
+
+    submission = models.OneToOneField(Submission, models.PROTECT, related_name="plan")
+    task = models.ForeignKey(Task, models.PROTECT, related_name="plans")
+    version = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "version"], name="one_plan_a_version")]
+
+    def __str__(self) -> str:
+        return f"plan version {self.version} of {self.task}"
+
+
+class Subgoal(models.Model):
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="subgoals")
+    number = models.PositiveIntegerField()
+    key = models.CharField(max_length=NAME_CHARACTERS)  # Lasts across versions; numbers do not.
+    text = models.TextField()
+    app = models.CharField(max_length=NAME_CHARACTERS, blank=True)
+    feasible = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["plan", "number"], name="one_subgoal_a_number"),
+            models.UniqueConstraint(fields=["plan", "key"], name="one_subgoal_a_key"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.number}. {self.text}"

@@ -1,0 +1,75 @@
+"""Writing plans. Every change is a new version, so no labelling's subgoals can move under it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from annotate import submissions
+from annotate.models import Rater, WorkItem
+from projects import limits
+from projects.refusals import Refused
+from subgoals.models import Plan, Subgoal
+from trajectories.models import Task
+
+
+@dataclass(frozen=True)
+class NewSubgoal:
+    text: str
+    app: str = ""
+    feasible: bool = True
+    key: str = ""  # That of the subgoal it continues; empty for a new one.
+
+
+def current_plan(task: Task) -> Plan | None:
+    return task.plans.order_by("version").last()
+
+
+def has_subgoals(plan: Plan, subgoals: Sequence[NewSubgoal]) -> bool:
+    """Whether the plan says just this. A subgoal without a key matches by its content alone."""
+    stored = list(plan.subgoals.all())
+    return len(stored) == len(subgoals) and all(
+        (old.text, old.app, old.feasible) == (new.text, new.app, new.feasible) and new.key in ("", old.key)
+        for old, new in zip(stored, subgoals, strict=True)
+    )
+
+
+@transaction.atomic
+def save_plan(*, task: Task, rater: Rater, subgoals: Sequence[NewSubgoal], version: int | None = None) -> Plan:
+    """Stores the next version, unless nothing has changed. An import may name the version."""
+    _check(subgoals)
+    item = submissions.task_item(task, WorkItem.Kind.PLAN)
+    submissions.lock(item)
+    current = current_plan(task)
+    if version is None:
+        if current and has_subgoals(current, subgoals):
+            return current
+        version = current.version + 1 if current else 1
+    elif task.plans.filter(version=version).exists():
+        raise Refused(f"Version {version} of this plan exists already.")
+    replaces = current.submission if current and current.version < version else None
+    submission = submissions.submit(item=item, rater=rater, replaces=replaces)
+    plan = Plan.objects.create(submission=submission, task=task, version=version)
+    Subgoal.objects.bulk_create(
+        Subgoal(plan=plan, number=number, key=key, text=new.text, app=new.app, feasible=new.feasible)
+        for number, (new, key) in enumerate(zip(subgoals, _keys(subgoals, current), strict=True), 1)
+    )
+    return plan
+
+
+def _check(subgoals: Sequence[NewSubgoal]) -> None:
+    if not 1 <= len(subgoals) <= limits.SUBGOALS_IN_PLAN:
+        raise Refused(f"A plan has from 1 to {limits.SUBGOALS_IN_PLAN} subgoals, and this one has {len(subgoals)}.")
+    for number, subgoal in enumerate(subgoals, 1):
+        if not subgoal.text.strip():
+            raise Refused(f"Subgoal {number} has no text.")
+        if subgoal.key and any(subgoal.key == other.key for other in subgoals[: number - 1]):
+            raise Refused(f"Subgoal {number} has the key of an earlier one.")
+
+
+def _keys(subgoals: Sequence[NewSubgoal], current: Plan | None) -> list[str]:
+    """A subgoal that was pasted again word for word is still the same subgoal."""
+    taken = {subgoal.key for subgoal in subgoals}
+    free = {old.text: old.key for old in current.subgoals.all() if old.key not in taken} if current else {}
+    return [subgoal.key or free.pop(subgoal.text, "") or secrets.token_hex(4) for subgoal in subgoals]

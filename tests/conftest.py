@@ -1,0 +1,110 @@
+"""The standing cast: a project with a lead, a reviewer, two annotators, and an outsider who leads another."""
+
+import os
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from projects import accounts
+from projects.models import Project, Role
+from tests import chromium
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+PASSWORD = "a long enough password"
+
+
+@pytest.fixture(autouse=True)
+def _own_files(settings, tmp_path_factory):
+    settings.STEPMARK_HOME = tmp_path_factory.mktemp("home")
+    settings.MEDIA_ROOT = settings.STEPMARK_HOME / "files"
+
+
+@pytest.fixture
+def project(db):
+    return Project.objects.create(name="study")
+
+
+def _member(project, name, role):
+    return accounts.add_member(project=project, name=name, role=role, password=PASSWORD)
+
+
+@pytest.fixture
+def lead(project):
+    return _member(project, "lead", Role.LEAD)
+
+
+@pytest.fixture
+def reviewer(project):
+    return _member(project, "reviewer", Role.REVIEWER)
+
+
+@pytest.fixture
+def annotator(project):
+    return _member(project, "annotator", Role.ANNOTATOR)
+
+
+@pytest.fixture
+def second_annotator(project):
+    return _member(project, "second", Role.ANNOTATOR)
+
+
+@pytest.fixture
+def outsider(db):
+    return _member(Project.objects.create(name="other"), "outsider", Role.LEAD)
+
+
+@pytest.fixture
+def client_of():
+    def signed_in(member):
+        client = Client()
+        client.force_login(member.user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not chromium.executable():
+        pytest.skip("Chromium is not installed")
+    # Playwright keeps an event loop in this thread, which Django would take for async code.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    with sync_playwright() as playwright:
+        yield chromium.launch(playwright)
+
+
+@pytest.fixture
+def new_context(browser):
+    """Makes browser profiles, and fails the test if a page throws or breaks the content security policy."""
+    contexts, faults = [], []
+
+    def new(**options):
+        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
+        context.set_default_timeout(15_000)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        contexts.append(context)
+        return context
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def page_of(live_server, new_context, client_of, settings):
+    """A Chromium page, signed in as a member. `page.goto` takes a path."""
+
+    def signed_in(member, **options):
+        context = new_context(base_url=live_server.url, **options)
+        name = settings.SESSION_COOKIE_NAME
+        context.add_cookies([{"name": name, "value": client_of(member).cookies[name].value, "url": live_server.url}])
+        return context.new_page()
+
+    return signed_in

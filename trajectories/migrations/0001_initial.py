@@ -1,0 +1,127 @@
+import django.db.models.deletion
+import trajectories.models
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        ('projects', '0001_initial'),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Agent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=255)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='agents', to='projects.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Run',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(default=trajectories.models.new_slug, unique=True)),
+                ('key', models.CharField(max_length=255)),
+                ('trial', models.PositiveIntegerField(default=1)),
+                ('score', models.FloatField(null=True)),
+                ('instruction', models.TextField(blank=True)),
+                ('step_count', models.PositiveIntegerField(default=0)),
+                ('remarks', models.JSONField(default=list)),
+                ('logged_domain', models.CharField(blank=True, max_length=255)),
+                ('logged_task_key', models.CharField(blank=True, max_length=255)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='trajectories.agent')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='projects.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Screenshot',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.CharField(default=trajectories.models.new_slug, max_length=16, unique=True)),
+                ('sha256', models.CharField(max_length=64)),
+                ('extension', models.CharField(max_length=4)),
+                ('width', models.PositiveIntegerField()),
+                ('height', models.PositiveIntegerField()),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='screenshots', to='projects.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Step',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('index', models.PositiveIntegerField()),
+                ('turn', models.PositiveIntegerField()),
+                ('actions', models.JSONField(default=list)),
+                ('raw', models.TextField(blank=True)),
+                ('reasoning', models.TextField(blank=True)),
+                ('time', models.DateTimeField(null=True)),
+                ('usage', models.JSONField(default=dict)),
+                ('after', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='trajectories.screenshot')),
+                ('before', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='trajectories.screenshot')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='trajectories.run')),
+            ],
+            options={
+                'ordering': ['index'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Task',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('domain', models.CharField(blank=True, max_length=255)),
+                ('key', models.CharField(max_length=255)),
+                ('instruction', models.TextField(blank=True)),
+                ('apps', models.JSONField(default=list)),
+                ('category', models.CharField(blank=True, max_length=255)),
+                ('original', models.JSONField(null=True)),
+                ('placeholder', models.BooleanField(default=False)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='tasks', to='projects.project')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='task',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='trajectories.task'),
+        ),
+        migrations.AddConstraint(
+            model_name='agent',
+            constraint=models.UniqueConstraint(fields=('project', 'name'), name='one_agent_a_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='screenshot',
+            constraint=models.UniqueConstraint(fields=('project', 'sha256'), name='one_screenshot_a_hash'),
+        ),
+        migrations.AddConstraint(
+            model_name='step',
+            constraint=models.UniqueConstraint(fields=('run', 'index'), name='one_step_an_index'),
+        ),
+        migrations.AddConstraint(
+            model_name='step',
+            constraint=models.CheckConstraint(condition=models.Q(('index__gte', 1)), name='steps_count_from_1'),
+        ),
+        migrations.AddConstraint(
+            model_name='task',
+            constraint=models.UniqueConstraint(fields=('project', 'key', 'domain'), name='one_task_an_id'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.UniqueConstraint(fields=('project', 'key'), name='one_run_a_key'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.UniqueConstraint(fields=('task', 'agent', 'trial'), name='one_run_a_trial'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.CheckConstraint(condition=models.Q(('score__gte', 0), ('score__lte', 1)), name='score_from_0_to_1'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.CheckConstraint(condition=models.Q(('trial__gte', 1)), name='trials_count_from_1'),
+        ),
+    ]

@@ -1,0 +1,48 @@
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from projects.access import member_view
+from projects.models import Member
+from trajectories import images
+from trajectories.models import Run, Screenshot
+from trajectories.replay import replay_steps
+
+# A row's bytes never change, and only this member's browser may keep them.
+KEEP = {"Cache-Control": "private, max-age=86400, immutable"}
+
+
+def find_run(member: Member, slug: str) -> Run:
+    return get_object_or_404(Run.objects.select_related("task", "agent"), project=member.project, slug=slug)
+
+
+@member_view()
+@require_safe
+def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
+    run = find_run(member, slug)
+    return render(request, "trajectories/run.html", {"run": run, "steps": replay_steps(run, member.project)})
+
+
+@member_view()
+@require_safe
+def screenshot(request: HttpRequest, member: Member, slug: str) -> FileResponse:
+    row = get_object_or_404(Screenshot, project=member.project, slug=slug)
+    try:
+        file = default_storage.open(row.storage_name)
+    except FileNotFoundError:
+        raise Http404 from None
+    name = f"{row.slug}.{row.extension}"
+    response = FileResponse(file, content_type=images.MEDIA_TYPES[row.extension], filename=name, headers=KEEP)
+    response.block_size = 1024 * 1024
+    return response
+
+
+@member_view()
+@require_safe
+def thumbnail(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
+    row = get_object_or_404(Screenshot, project=member.project, slug=slug)
+    try:
+        return HttpResponse(images.thumbnail(row), content_type="image/jpeg", headers=KEEP)
+    except (OSError, SyntaxError):  # Pillow raises the second at some damaged PNGs.
+        raise Http404 from None
