@@ -11,7 +11,6 @@ from django.utils.crypto import constant_time_compare
 from projects.models import Member, Project, Role, User
 from projects.refusals import Refused
 
-DEMO_USER = "demo"
 LINK_LIFE = timedelta(hours=12)
 LINK_SALT = "stepmark.sign-in-link"
 

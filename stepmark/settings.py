@@ -19,8 +19,8 @@ STEPMARK_JOBS = {
 
 SECRET_KEY = os.environ.get("STEPMARK_SECRET_KEY") or home.secret_key(STEPMARK_HOME)
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += os.environ.get("STEPMARK_HOSTS", "").replace(",", " ").split()
+STEPMARK_HOSTS = os.environ.get("STEPMARK_HOSTS", "").replace(",", " ").split()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *STEPMARK_HOSTS]
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -1,0 +1,76 @@
+"""The production server, with a worker as its child."""
+
+import ipaddress
+import logging
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from a2wsgi import WSGIMiddleware
+from django.conf import settings
+
+from projects.refusals import Refused
+
+THREADS = 16
+WORKER_RESTART_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Connections wait on the socket from now on, so its address can be given out before the server has loaded."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Refused(f"Cannot listen on {host} port {port} ({error.strerror}). Choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback and not settings.STEPMARK_HOSTS:
+        settings.ALLOWED_HOSTS.append("*")  # Nothing builds a link from the Host header for anyone but its sender.
+    elif host not in settings.ALLOWED_HOSTS:
+        settings.ALLOWED_HOSTS.append(host)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = socket.gethostname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(listener: socket.socket) -> None:
+    """Serves until it is interrupted."""
+    from stepmark.wsgi import application
+
+    # Views run in a pool of threads that keep their database connections, under a server that can also hold WebSockets.
+    app = WSGIMiddleware(application, workers=THREADS)  # type: ignore[arg-type]
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)  # type: ignore[arg-type]
+    with _child_worker(), suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+@contextmanager
+def _child_worker() -> Iterator[None]:
+    """Keeps a worker running. It ends when its standard input closes, so it cannot outlive even a killed server."""
+    stopping = threading.Event()
+
+    def keep_running() -> None:
+        while not stopping.is_set():
+            command = [sys.executable, "-P", "-m", "stepmark", "worker", "--until-input-ends"]
+            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as worker:
+                while worker.poll() is None and not stopping.wait(0.2):
+                    pass
+            if not stopping.wait(WORKER_RESTART_SECONDS):
+                logger.warning("The worker ended with status %s, and is being started again.", worker.returncode)
+
+    keeper = threading.Thread(target=keep_running, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        keeper.join()
