@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from subgoals import plan_views
+
+urlpatterns = [path("tasks/<int:pk>/plan", plan_views.plan, name="plan")]

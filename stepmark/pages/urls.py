@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from stepmark.pages import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("tasks", views.tasks, name="tasks"),
+    path("tasks/<int:pk>", views.task, name="task"),
+    path("runs", views.runs, name="runs"),
+]
