@@ -16,3 +16,12 @@ class Demonstration(models.Model):
 
     def __str__(self) -> str:
         return str(self.submission)
+
+    @property
+    def is_final(self) -> bool:
+        return self.submission.item.final_id == self.pk
+
+    @property
+    def group_count(self) -> int:
+        """As it is exported: an imported grouped list may have groups that the single list has no action for."""
+        return len(self.cuts) + 1 if self.published is None else len(self.published["grouped-action"])

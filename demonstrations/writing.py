@@ -1,0 +1,64 @@
+"""Storing a demonstration that someone wrote or edited."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+
+from annotate import submissions
+from annotate.models import Rater, Submission, WorkItem
+from demonstrations import defects, lines
+from demonstrations.models import Demonstration
+from projects import limits
+from projects.refusals import Refused
+from trajectories.models import Step, Task
+from trajectories.parsing.text import storable
+
+
+@transaction.atomic
+def save_demonstration(
+    *,
+    task: Task,
+    rater: Rater,
+    actions: Sequence[Mapping[str, Any]],
+    cuts: Sequence[int],
+    replaces: Demonstration | None = None,
+) -> Demonstration:
+    """Stores it with its certain faults mended. Each action is {"text", "step": a step's primary key or None}.
+
+    If someone else has replaced `replaces` meanwhile, this one stands beside theirs, for a reviewer to choose.
+    """
+    _check(actions, cuts)
+    check_steps(task, (action.get("step") for action in actions))
+    if replaces and replaces.task_id != task.pk:
+        raise Refused("A demonstration can only replace one of the same task.")
+    item = submissions.task_item(task, WorkItem.Kind.DEMONSTRATION)
+    submissions.lock(item)
+    replaced = Submission.objects.filter(pk=replaces.pk, replaced_by__isnull=True).first() if replaces else None
+    texts = [lines.mended(storable(action["text"])) for action in actions]
+    return Demonstration.objects.create(
+        submission=submissions.submit(item=item, rater=rater, replaces=replaced),
+        task=task,
+        actions=[{"text": text, "step": action.get("step")} for text, action in zip(texts, actions, strict=True)],
+        cuts=list(cuts),
+        defects=defects.of_lines(texts),
+    )
+
+
+def check_steps(task: Task, steps: Iterable[int | None]) -> None:
+    named = {step for step in steps if step is not None}
+    if named and Step.objects.filter(pk__in=named, run__task=task).count() < len(named):
+        raise Refused("An action names a step that is not in a run of this task.")
+
+
+def _check(actions: Sequence[Mapping[str, Any]], cuts: Sequence[int]) -> None:
+    most = limits.ACTIONS_IN_DEMONSTRATION
+    if not 1 <= len(actions) <= most:
+        raise Refused(f"A demonstration has from 1 to {most:,} actions, and this one has {len(actions):,}.")
+    for number, action in enumerate(actions, 1):
+        if not action["text"].strip():
+            raise Refused(f"Action {number} has no text.")
+        if len(action["text"]) > limits.TEXT_CHARACTERS:
+            raise Refused(f"Action {number} is longer than {limits.TEXT_CHARACTERS:,} characters.")
+    if list(cuts) != sorted(set(cuts)) or any(not 0 < cut < len(actions) for cut in cuts):
+        raise Refused("Each cut must lie between two actions, once and in order.")
