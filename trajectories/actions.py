@@ -57,9 +57,10 @@ class Action(BaseModel):
                 times = {1: "", 2: "double", 3: "triple"}.get(self.count, f"{self.count}×")
                 words = [keys, times, "" if self.button == "left" else self.button, "click", at]
             case "drag":
-                words = ["drag", at, "to", _point(self.to_x, self.to_y)]
+                words = [keys, "drag", at, "to", _point(self.to_x, self.to_y)]
             case "scroll":
-                words = ["scroll", _amount(self.dy, "down", "up"), _amount(self.dx, "right", "left"), at and f"at {at}"]
+                amounts = _amount(self.dy, "down", "up"), _amount(self.dx, "right", "left")
+                words = [keys, "scroll", *amounts, at and f"at {at}"]
             case "type":
                 words = ["type", f"“{self.text}”"]
             case "hotkey":

@@ -14,14 +14,14 @@ _UNSAFE = re.compile(
 
 def to_file_name(text: str) -> str:
     name = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", text) or _EMPTY
-    return name if len(name.encode()) <= _LONGEST_BYTES else with_digest(name)
+    start = name.encode()[:_LONGEST_BYTES].decode(errors="ignore")
+    return name if start == name else f"{start}~{digest(name)}"
 
 
 def from_file_name(name: str) -> str:
     return "" if name == _EMPTY else unquote(name)
 
 
-def with_digest(name: str) -> str:
-    """A short name that differs wherever `name` does, even if only in case."""
-    start = name.encode()[:_LONGEST_BYTES].decode(errors="ignore")
-    return f"{start}~{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+def digest(name: str) -> str:
+    """Tells apart two names that were shortened, or that a file system would take for one."""
+    return hashlib.sha256(name.encode()).hexdigest()[:12]

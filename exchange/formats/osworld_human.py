@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from exchange.formats.file_names import to_file_name, with_digest
-from exchange.formats.osworld_tasks import DEMONSTRATION_KEY, take_task_files, task_files, task_from
+from exchange.formats.file_names import digest, to_file_name
+from exchange.formats.osworld_tasks import DEMONSTRATION_KEY, id_warnings, take_task_files, task_files, task_from
 from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_text
 from exchange.formats.records import DemonstrationRecord, Place, Record, TaskRecord
 from exchange.formats.text_files import TextFile
@@ -28,7 +28,7 @@ def write(out: Path, tasks: Iterable[tuple[TaskRecord, dict[str, Any]]]) -> None
 
 def _free_name(task: TaskRecord, taken: set[str]) -> str:
     domain, key = to_file_name(task.domain), to_file_name(task.key)
-    for stem in (key, f"{key}{with_digest(f'~{domain}/{key}')[-13:]}"):
+    for stem in (key, f"{key}~{digest(f'{domain}/{key}')}"):
         name = f"{domain}/{stem}.json"
         # Names that differ only in case or in Unicode form are one file on macOS and Windows.
         if (folded := unicodedata.normalize("NFC", name).casefold()) not in taken:
@@ -49,7 +49,7 @@ def _read(path: Path) -> Iterator[Record]:
     if (published := value.get(DEMONSTRATION_KEY)) is not None:
         _check_shape(published, task.place)
         yield DemonstrationRecord(task.place, task.domain, task.key, published)
-    yield from file.warnings
+    yield from [*file.warnings, *id_warnings(task)]
 
 
 def _check_shape(published: object, place: Place) -> None:

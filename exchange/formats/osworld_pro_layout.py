@@ -3,6 +3,7 @@
 import json
 import sys
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
@@ -158,7 +159,7 @@ class LabellingLine(_Model):
     @field_validator("steps")
     @classmethod
     def _in_order(cls, steps: tuple[StepLabel, ...]) -> tuple[StepLabel, ...]:
-        for earlier, later in zip(steps, steps[1:], strict=False):
+        for earlier, later in pairwise(steps):
             if later.index <= earlier.index:
                 raise ValueError(f"indexes must rise, but {later.index} follows {earlier.index}")
         return steps

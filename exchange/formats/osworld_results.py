@@ -38,8 +38,8 @@ def _find(folder: Folder, search: Search) -> list[Part]:
     return []
 
 
-def _read(log: Path, search: Search) -> Iterator[Record]:
-    """Whatever can refuse the run comes before the first record."""
+def _read(log: Path, search: Search) -> list[Record]:
+    """A list, so that a run is refused whole or not at all."""
     place, names = Place(log), run_names(log.parent, search.domains)
     agent = checked_name(search.agent or names.agent, "agent's name", place)
     if not agent or not names.task_key:
@@ -54,33 +54,46 @@ def _read(log: Path, search: Search) -> Iterator[Record]:
         message = f"The run was restarted here. The log is read as {len(attempts)} runs, and the last has the score."
         warnings.append(Problem(attempts[1].place, "warning", message))
 
+    runs = []
+    parser = _LogParser(screens)
     for attempt in attempts:
         # A restart overwrites the score and the first screen.
         is_last = attempt is attempts[-1]
         before = screens.get(attempt.reset.place) if attempt.reset else None
-        yield RunRecord(
+        run = RunRecord(
             attempt.place,
             domain=checked_name(names.domain, "domain", place),
             task_key=checked_name(names.task_key, "task id", place),
             agent=agent,
-            steps=tuple(_steps(attempt.steps, screens, before or (first_screen if is_last else None))),
+            steps=tuple(parser.steps(attempt.steps, before or (first_screen if is_last else None))),
             score=score if is_last else None,
             instruction=attempt.instruction,
             trial=names.trial if is_last else None,
             remarks=tuple(attempt.remarks),
         )
-    yield from [*file.warnings, *warnings, *screenshots.warnings()]
+        runs.append(run)
+    return [*runs, *file.warnings, *warnings, *screenshots.warnings()]
 
 
-def _steps(lines: list[LogLine], screens: Screens, before: ScreenshotRecord | None) -> Iterator[StepRecord]:
-    pointer = None
-    for line in lines:
-        after = screens.get(line.place)
-        screen = before or after
-        parsed = parse_step(line.action, pointer=pointer, screen=screen and (screen.width, screen.height))
-        reasoning = line.reasoning or parsed.comments
-        yield StepRecord(line.turn, parsed.actions, parsed.raw, reasoning, before, after, line.time, line.usage)
-        before, pointer = after, parsed.pointer
+class _LogParser:
+    """Counts actions across a log, since a few short loops can make a great many."""
+
+    def __init__(self, screens: Screens) -> None:
+        self._screens = screens
+        self._actions = 0
+
+    def steps(self, lines: list[LogLine], before: ScreenshotRecord | None) -> Iterator[StepRecord]:
+        pointer = None
+        for line in lines:
+            after = self._screens.get(line.place)
+            screen = before or after
+            parsed = parse_step(line.action, pointer=pointer, screen=(screen.width, screen.height) if screen else None)
+            self._actions += len(parsed.actions)
+            if self._actions > limits.ACTIONS_IN_LOG:
+                raise Refused(line.place, f"The log has more than {limits.ACTIONS_IN_LOG:,} actions.")
+            reasoning = line.reasoning or parsed.comments
+            yield StepRecord(line.turn, parsed.actions, parsed.raw, reasoning, before, after, line.time, line.usage)
+            before, pointer = after, parsed.pointer
 
 
 def _screens(attempts: list[Attempt], screenshots: Screenshots, warnings: list[Problem]) -> Screens:

@@ -9,13 +9,14 @@ from typing import Any
 from exchange.formats.file_names import from_file_name
 from exchange.formats.osworld_folders import UUID
 from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_name, checked_text, unreadable
-from exchange.formats.records import Place, Record, TaskRecord
+from exchange.formats.records import Place, Problem, Record, TaskRecord
 from exchange.formats.text_files import TextFile
 from projects import limits
 
 DEMONSTRATION_KEY = "human-ground-truth"
 
-_TASK_KEYS = {"id", "instruction", "evaluator", "config", "related_apps", "snapshot", DEMONSTRATION_KEY}
+_SURE_KEYS = {"instruction", "evaluator", DEMONSTRATION_KEY}
+_TASK_KEYS = {*_SURE_KEYS, "id", "config", "related_apps", "snapshot"}
 _INDEX_FILE = re.compile(r"(test_.*|args|all_results?|results|summary|template|manifest)\.json", re.IGNORECASE)
 
 
@@ -28,7 +29,7 @@ class TaskFiles:
 def task_files(folder: Folder) -> TaskFiles:
     """The files that are tasks, or were meant to be. Other JSON is none of our business."""
     keys = {name: _top_keys(folder.path / name) for name in sorted(folder.files) if name.lower().endswith(".json")}
-    sound = {name for name, found in keys.items() if found and len(found & _TASK_KEYS) >= 2}
+    sound = {name for name, found in keys.items() if found and found & _SURE_KEYS}
     broken = {name for name, found in keys.items() if found is None and (sound or _begins_as_task(folder.path / name))}
     named_as_tasks = {name for name in keys if folder.one_file or UUID.fullmatch(name[:-5])}
     names = [name for name in sound | broken | named_as_tasks if not _is_index(name, keys[name])]
@@ -99,6 +100,15 @@ def _task_key(stated: object, path: Path) -> str:
     return str(stated)
 
 
+def id_warnings(task: TaskRecord) -> list[Problem]:
+    """A task file that was copied to make another often keeps the old id."""
+    stated, stem = str((task.original or {}).get("id") or task.key), task.place.path.stem
+    if stated == task.key and from_file_name(stem).startswith(task.key[:40]):
+        return []
+    message = f"The file's name differs from its “id”, “{stated}”. The task is stored as “{task.key}”."
+    return [Problem(task.place, "warning", message)]
+
+
 def _apps(related: object) -> list[str]:
     apps = related if isinstance(related, list) else [related]
     return list(dict.fromkeys(app.strip() for app in apps if isinstance(app, str) and app.strip()))
@@ -106,8 +116,8 @@ def _apps(related: object) -> list[str]:
 
 def _read(path: Path) -> Iterator[Record]:
     file = TextFile(path, max_bytes=limits.JSON_FILE_BYTES)
-    yield task_from(file.json(), path)
-    yield from file.warnings
+    task = task_from(file.json(), path)
+    yield from [task, *file.warnings, *id_warnings(task)]
 
 
 def _find(folder: Folder, search: Search) -> list[Part]:
