@@ -1,0 +1,1 @@
+"""Records the sample study by driving real desktop applications under Xvfb."""
