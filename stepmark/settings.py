@@ -85,18 +85,20 @@ if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.config(conn_max_age=60, conn_health_checks=True)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "memory://"
+CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
 CELERY_TASK_IGNORE_RESULT = True  # A job's row holds its result.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 MEDIA_ROOT = STEPMARK_HOME / "files"
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "trajectories.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10 * limits.SUBGOALS_IN_PLAN
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.ARCHIVE_ENTRIES  # A folder may hold as many as an archive.
+FILE_UPLOAD_HANDLERS: list[str] = []  # Files are dropped unread, except where `exchange.uploads` asks for them.
 
 # The prefix changes with the files, so browsers may keep them for good and nothing has to be collected.
 STATICFILES_DIRS = [home.shipped("static")]

@@ -5,7 +5,9 @@ import os
 import sys
 import threading
 import time
+import warnings
 
+from celery.exceptions import SecurityWarning
 from django.db import DatabaseError, connection
 
 from projects import jobs
@@ -19,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def work(*, until_input_ends: bool = False) -> None:
+    warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle; messages here are JSON.
     threading.Thread(target=_sweep, daemon=True).start()
     if until_input_ends:
         threading.Thread(target=_end_with_input, daemon=True).start()

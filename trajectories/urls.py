@@ -3,7 +3,6 @@ from django.urls import path
 from trajectories import views
 
 urlpatterns = [
-    path("runs/<slug:slug>", views.run, name="run"),
     path("screenshots/<slug:slug>", views.screenshot, name="screenshot"),
     path("screenshots/<slug:slug>/thumbnail", views.thumbnail, name="thumbnail"),
 ]

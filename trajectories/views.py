@@ -1,13 +1,12 @@
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from projects.access import member_view
 from projects.models import Member
 from trajectories import images
 from trajectories.models import Run, Screenshot
-from trajectories.replay import replay_steps
 
 # A row's bytes never change, and only this member's browser may keep them.
 KEEP = {"Cache-Control": "private, max-age=86400, immutable"}
@@ -15,13 +14,6 @@ KEEP = {"Cache-Control": "private, max-age=86400, immutable"}
 
 def find_run(member: Member, slug: str) -> Run:
     return get_object_or_404(Run.objects.select_related("task", "agent"), project=member.project, slug=slug)
-
-
-@member_view()
-@require_safe
-def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
-    run = find_run(member, slug)
-    return render(request, "trajectories/run.html", {"run": run, "steps": replay_steps(run, member.project)})
 
 
 @member_view()

@@ -63,6 +63,7 @@ export async function send({ url, writer, sequence, revision, content, submit })
 /** Sends what closed pages left behind. Whatever is not taken waits for its draft to be opened. */
 export async function sendLeftovers(exceptDraft = "") {
   for (const entry of entries().filter(({ draft }) => draft !== exceptDraft)) {
-    if ((await send(entry)).status === 200) forget(entry);
+    const { status, body } = await send(entry);
+    if (status === 200 || body.closed) forget(entry);
   }
 }

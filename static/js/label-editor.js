@@ -1,0 +1,204 @@
+// The state of the labelling screen: the draft, the cursor, the range and the current subgoal.
+import { Autosave } from "./autosave.js";
+import { byId, clamp, toast } from "./dom.js";
+import { drawPanel } from "./label-panel.js";
+import * as labels from "./labels.js";
+import { Lanes } from "./lanes.js";
+import { UndoHistory } from "./undo.js";
+
+export class LabelEditor {
+  /** Where a range started, or 0. */
+  #anchor = 0;
+  /** Whether the next verdict leaves the cursor where it is. */
+  #staying = false;
+  /** Whether it adds a target, because the last one stayed. */
+  #adding = false;
+  /** The step whose note is being typed, so that a note is one undo. */
+  #noting = 0;
+  #subgoals = byId("subgoals").children.length;
+  #history = new UndoHistory();
+  #subgoal;
+  #shown;
+  #viewer;
+  #lanes;
+  #autosave;
+
+  /**
+   * @param {import("./viewer.js").Viewer} viewer
+   * @param {{url: string, draft: import("./autosave.js").DraftState}} saving
+   */
+  constructor(viewer, saving) {
+    this.#viewer = viewer;
+    this.#subgoal = saving.draft.content.place.subgoal;
+    this.#shown = new Set(saving.draft.content.shown);
+    this.#lanes = new Lanes(viewer.steps.length, this.#subgoals, (step, subgoal, extending) => {
+      if (extending) return this.extend(step);
+      this.move(step);
+      if (subgoal) this.choose(subgoal);
+    });
+    const onReplace = () => {
+      this.#history.clear(); // Undoing past a merge would take the other tab's work away.
+      this.#draw();
+    };
+    this.#autosave = new Autosave({ ...saving, status: byId("save-status"), merge: labels.merge, onReplace });
+    viewer.addEventListener("shown", () => this.#shown.add(viewer.index));
+    viewer.addEventListener("step", () => {
+      this.#staying = this.#adding = false;
+      this.#noting = 0;
+      this.#draw();
+    });
+  }
+
+  /** @param {number} linkedStep 0 to go on where the draft was left. */
+  start(linkedStep) {
+    this.#autosave.recover();
+    const { place } = this.content;
+    this.#subgoal = place.subgoal;
+    if (linkedStep && linkedStep !== place.step) this.move(linkedStep);
+    else this.#viewer.go(place.step);
+  }
+
+  /** @returns {import("./labels.js").Content} */
+  get content() {
+    return this.#autosave.content;
+  }
+
+  get subgoal() {
+    return this.#subgoal;
+  }
+
+  /** The steps that an edit applies to. */
+  get selected() {
+    const [first, last] = [this.#anchor || this.#viewer.index, this.#viewer.index].sort((a, b) => a - b);
+    return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+  }
+
+  /** A step that is labelled already brings up its subgoal. */
+  move(index) {
+    index = clamp(index, 1, this.#viewer.steps.length);
+    this.#anchor = 0;
+    this.#subgoal = labels.labelOf(this.content, index).targets?.[0]?.subgoal ?? this.#subgoal;
+    this.#viewer.pause();
+    this.#viewer.go(index);
+  }
+
+  extend(index) {
+    if (index === this.#viewer.index) return;
+    this.#anchor ||= this.#viewer.index;
+    this.#viewer.pause();
+    this.#viewer.go(index);
+  }
+
+  cancel() {
+    this.#anchor = 0;
+    this.#staying = false;
+    this.#draw();
+  }
+
+  choose(subgoal) {
+    if (subgoal >= 1 && subgoal <= this.#subgoals) this.#subgoal = subgoal;
+    this.#draw();
+  }
+
+  toggleStay() {
+    this.#staying = !this.#staying;
+    this.#draw();
+  }
+
+  /** @param {import("./labels.js").Verdict} verdict @param {boolean} stay */
+  judge(verdict, stay) {
+    const selected = this.selected;
+    const unseen = selected.filter((index) => !this.#shown.has(index));
+    if (unseen.length) return toast(`Step ${unseen[0]} has not been shown, so the range was not labelled. Shift → goes through it.`);
+    stay ||= this.#staying;
+    const content = labels.judge(this.content, selected, verdict, this.#subgoal, stay || this.#adding);
+    const subgoal = verdict === "completed" ? labels.subgoalAfter(content, this.#subgoal, this.#subgoals) : this.#subgoal;
+    const step = stay ? this.#viewer.index : Math.min(selected.at(-1) + 1, this.#viewer.steps.length);
+    if (!this.#edit(content, { step, subgoal })) return;
+    this.#viewer.pause();
+    this.#staying = false;
+    this.#adding = stay;
+    if (stay) return this.#draw();
+    this.#anchor = 0;
+    this.#viewer.go(step);
+  }
+
+  clear() {
+    this.#editHere(labels.clear(this.content, this.selected));
+  }
+
+  toggleError(tag) {
+    this.#editHere(labels.toggleError(this.content, this.selected, tag));
+  }
+
+  toggleFeasible() {
+    this.#editHere(labels.setFeasible(this.content, this.#subgoal, this.content.infeasible.includes(this.#subgoal)));
+  }
+
+  setNote(note) {
+    const index = this.#viewer.index;
+    const content = labels.setNote(this.content, index, note);
+    if (this.#noting === index) this.#save(content, this.#place);
+    else this.#edit(content, this.#place);
+    this.#noting = index;
+    this.#draw();
+  }
+
+  /** @param {"undo" | "redo"} direction */
+  travel(direction) {
+    if (this.#autosave.locked) return;
+    const content = this.#history[direction]({ ...this.content, place: this.#place });
+    if (!content) return toast(`Nothing to ${direction}.`);
+    this.#save(content, content.place);
+    this.#anchor = 0;
+    this.#viewer.go(content.place.step);
+  }
+
+  submit() {
+    const left = labels.unlabelled(this.content, this.#viewer.steps.length);
+    if (left.length) {
+      toast(left.length > 1 ? `${left.length} steps are not labelled yet. This is the first.` : "This step is not labelled yet.");
+      this.move(left[0]);
+    } else if (!this.#autosave.locked) {
+      this.#autosave.submit();
+    }
+  }
+
+  get #place() {
+    return { step: this.#viewer.index, subgoal: this.#subgoal };
+  }
+
+  #editHere(content) {
+    this.#edit(content, this.#place);
+    this.#draw();
+  }
+
+  #edit(content, place) {
+    if (this.#autosave.locked) return false;
+    this.#history.record({ ...this.content, place: this.#place });
+    this.#noting = 0;
+    this.#save(content, place);
+    return true;
+  }
+
+  #save(content, place) {
+    for (const index of this.content.shown) this.#shown.add(index);
+    this.#subgoal = place.subgoal;
+    this.#autosave.change({ ...content, place, shown: [...this.#shown].sort((a, b) => a - b) });
+  }
+
+  #draw() {
+    const { content, selected } = this;
+    const { index, steps } = this.#viewer;
+    const left = labels.unlabelled(content, steps.length).length;
+    this.#lanes.drawLabels(content);
+    this.#lanes.drawCursor(selected, index, this.#subgoal);
+    drawPanel(content, index, this.#subgoal);
+    byId("stay").setAttribute("aria-pressed", String(this.#staying));
+    byId("infeasible").setAttribute("aria-pressed", String(content.infeasible.includes(this.#subgoal)));
+    byId("labelled").textContent = selected.length > 1
+      ? `Steps ${selected[0]}–${selected.at(-1)} selected`
+      : `${steps.length - left} of ${steps.length} labelled`;
+    byId("submit").classList.toggle("primary", !left);
+  }
+}

@@ -1,0 +1,32 @@
+// The plan and the current step's answers, beside the screenshot.
+import { byId, element } from "./dom.js";
+import { completedSubgoals, labelOf, verdictOf } from "./labels.js";
+
+const WORDS = { completed: "Completed", progress: "Progress", "no-progress": "No progress" };
+
+/**
+ * @param {import("./labels.js").Content} content
+ * @param {number} step
+ * @param {number} subgoal 0 for none.
+ */
+export function drawPanel(content, step, subgoal) {
+  const { targets, errors, note } = labelOf(content, step);
+  const completed = completedSubgoals(content);
+  for (const row of byId("subgoals").querySelectorAll("[data-subgoal]")) {
+    const number = Number(row.dataset.subgoal);
+    const state = content.infeasible.includes(number) ? "infeasible" : completed.has(number) ? "completed" : "";
+    if (row.dataset.state !== state) row.dataset.state = state;
+    if (row.hasAttribute("aria-current") === (number === subgoal)) continue;
+    if (number === subgoal) row.setAttribute("aria-current", "true");
+    else row.removeAttribute("aria-current");
+    if (number === subgoal) requestAnimationFrame(() => row.scrollIntoView({ block: "nearest" }));
+  }
+
+  const answer = (verdict, words) => element("span", { class: "answer" }, element("i", { class: `swatch ${verdict}` }), words);
+  const answers = targets?.map((target) => answer(verdictOf(target), `${WORDS[verdictOf(target)]}: ${target.subgoal}`)) ?? [];
+  if (targets?.length === 0) answers.push(answer("irrelevant", "Irrelevant"));
+  if (!targets) answers.push(element("span", { class: "muted" }, "Not labelled"));
+  const tagName = (tag) => document.querySelector(`[data-tag="${CSS.escape(tag)}"] span`)?.textContent ?? tag;
+  byId("step-answers").replaceChildren(...answers, ...errors.map((tag) => element("span", { class: "chip warning" }, tagName(tag))));
+  byId("step-note").textContent = note;
+}

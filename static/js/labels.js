@@ -1,0 +1,113 @@
+// What the labelling keys do to a draft's content. Every function returns a new content; subgoals/content.py has its shape.
+import { same } from "./autosave.js";
+
+/**
+ * @typedef {{subgoal: number, feasible: boolean, progress: boolean, completed: boolean}} Target
+ * @typedef {{targets: Target[] | null, errors: string[], note: string}} StepLabel Null targets: not yet labelled.
+ * @typedef {"irrelevant" | "no-progress" | "progress" | "completed"} Verdict
+ * @typedef {object} Content
+ * @property {Record<number, StepLabel>} steps
+ * @property {number[]} infeasible
+ * @property {number[]} shown
+ * @property {{step: number, subgoal: number}} place
+ */
+
+/** @type {StepLabel} */
+const BLANK = { targets: null, errors: [], note: "" };
+
+/** @param {Content} content @param {number} index */
+export const labelOf = (content, index) => content.steps[index] ?? BLANK;
+
+/** @param {Target} target @returns {Verdict} */
+export const verdictOf = (target) => (target.completed ? "completed" : target.progress ? "progress" : "no-progress");
+
+const ascending = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
+
+/** @param {Content} content @param {number[]} indexes @param {(label: StepLabel, index: number) => object} change */
+function edit(content, indexes, change) {
+  const steps = { ...content.steps };
+  for (const index of indexes) {
+    const label = labelOf(content, index);
+    steps[index] = { ...label, ...change(label, index) };
+    if (same(steps[index], BLANK)) delete steps[index];
+  }
+  return { ...content, steps };
+}
+
+/**
+ * Over a range, "completed" is progress up to the last step, which completes.
+ * @param {Content} content
+ * @param {number[]} indexes
+ * @param {Verdict} verdict
+ * @param {number} subgoal
+ * @param {boolean} adding Whether the steps keep their other targets.
+ */
+export function judge(content, indexes, verdict, subgoal, adding) {
+  return edit(content, indexes, ({ targets }, index) => {
+    if (verdict === "irrelevant") return { targets: [] };
+    const target = {
+      subgoal,
+      feasible: !content.infeasible.includes(subgoal),
+      progress: verdict !== "no-progress",
+      completed: verdict === "completed" && index === indexes.at(-1),
+    };
+    const others = adding ? (targets ?? []).filter((other) => other.subgoal !== subgoal) : [];
+    return { targets: [...others, target].sort((a, b) => a.subgoal - b.subgoal) };
+  });
+}
+
+/** Takes the verdicts off; notes and error tags stay. */
+export const clear = (content, indexes) => edit(content, indexes, () => ({ targets: null }));
+
+export const setNote = (content, index, note) => edit(content, [index], () => ({ note }));
+
+/** Tags all the steps, or untags them if all have the tag. */
+export function toggleError(content, indexes, tag) {
+  const tagged = indexes.every((index) => labelOf(content, index).errors.includes(tag));
+  return edit(content, indexes, ({ errors }) => ({ errors: [...errors.filter((other) => other !== tag), ...(tagged ? [] : [tag])] }));
+}
+
+/** The answer holds for every step that targets the subgoal, now or later. */
+export function setFeasible(content, subgoal, feasible) {
+  const targeting = Object.keys(content.steps).filter((index) => content.steps[index].targets?.some((target) => target.subgoal === subgoal));
+  const edited = edit(content, targeting, ({ targets }) => ({
+    targets: targets.map((target) => (target.subgoal === subgoal ? { ...target, feasible } : target)),
+  }));
+  const others = content.infeasible.filter((other) => other !== subgoal);
+  return { ...edited, infeasible: feasible ? others : ascending([...others, subgoal]) };
+}
+
+/** @param {Content} content @returns {Set<number>} */
+export function completedSubgoals(content) {
+  const targets = Object.values(content.steps).flatMap((label) => label.targets ?? []);
+  return new Set(targets.filter((target) => target.completed).map((target) => target.subgoal));
+}
+
+/** The first later subgoal that is not completed, else this one. */
+export function subgoalAfter(content, subgoal, count) {
+  const completed = completedSubgoals(content);
+  for (let next = subgoal + 1; next <= count; next++) if (!completed.has(next)) return next;
+  return subgoal;
+}
+
+/** @param {Content} content @param {number} count The run's steps. */
+export function unlabelled(content, count) {
+  return Array.from({ length: count }, (_, position) => position + 1).filter((index) => !labelOf(content, index).targets);
+}
+
+/** Two tabs clash only where both changed one step, differently. @returns {import("./autosave.js").Merge} */
+export function merge(base, mine, theirs) {
+  const indexes = ascending([base, mine, theirs].flatMap((content) => Object.keys(content.steps).map(Number)));
+  const changed = (content, index) => !same(content.steps[index], base.steps[index]);
+  const clashes = indexes.filter((index) => changed(mine, index) && changed(theirs, index) && !same(mine.steps[index], theirs.steps[index]));
+  const flipped = ascending([base, mine, theirs].flatMap((content) => content.infeasible)).filter((subgoal) =>
+    [mine, theirs].some((content) => content.infeasible.includes(subgoal) !== base.infeasible.includes(subgoal)),
+  );
+  const winning = (winner, loser) => {
+    const steps = indexes.map((index) => [index, (changed(winner, index) ? winner : loser).steps[index]]).filter(([, label]) => label);
+    const merged = { ...mine, steps: Object.fromEntries(steps), shown: ascending([...mine.shown, ...theirs.shown]) };
+    return flipped.reduce((content, subgoal) => setFeasible(content, subgoal, base.infeasible.includes(subgoal)), merged);
+  };
+  const clash = clashes.length ? `step${clashes.length > 1 ? "s" : ""} ${new Intl.ListFormat("en").format(clashes.map(String))}` : "";
+  return { clash, mine: winning(mine, theirs), theirs: winning(theirs, mine) };
+}

@@ -1,0 +1,135 @@
+// Replays a run: which step is in view and how, with its words beside it. Pages add their own timeline.
+import { byId, clamp, element, toast } from "./dom.js";
+import { sideShown, Stage } from "./stage.js";
+
+const PLAY_MS = 900;
+const RETRY_MS = 2000;
+
+/** Sends "step" when the cursor moves, and then "shown" or "failed" each time that the step has been drawn. */
+export class Viewer extends EventTarget {
+  /** From 1. */
+  index = 1;
+  /** Whether the step at the cursor is on the screen. */
+  ready = false;
+  /** @type {import("./stage.js").View} */
+  #view = { side: "before", changes: false, overlay: true, zoom: false };
+  #playing = false;
+  #timer = 0;
+  #stage;
+
+  /** @param {import("./stage.js").Step[]} steps */
+  constructor(steps) {
+    super();
+    this.steps = steps;
+    this.#stage = new Stage(steps, () => this.#draw());
+    byId("frame").addEventListener("click", (event) => this.#set({ zoom: !this.#view.zoom && this.#stage.pointAt(event) }));
+  }
+
+  /** The step that the address names, if any. */
+  static linkedStep() {
+    return Math.trunc(Number(new URLSearchParams(location.search).get("step"))) || 0;
+  }
+
+  get step() {
+    return this.steps[this.index - 1];
+  }
+
+  /** @param {number} index */
+  go(index) {
+    this.index = clamp(index, 1, this.steps.length);
+    this.ready = false;
+    this.#describe();
+    this.#draw();
+    this.dispatchEvent(new Event("step"));
+  }
+
+  pause() {
+    if (this.#playing) this.#play(false);
+  }
+
+  /**
+   * @param {(index: number) => void} [move] For pages that do more on a move.
+   * @returns {import("./keys.js").Command[]}
+   */
+  commands(move = (index) => this.go(index)) {
+    const view = this.#view;
+    const to = (where) => () => {
+      this.pause();
+      move(where());
+    };
+    const flip = () => this.#set({ side: view.side === "before" ? "after" : "before" });
+    return [
+      ...[
+        { name: "next", keys: ["ArrowRight"], label: "Next step", repeats: true, run: to(() => this.index + 1) },
+        { name: "previous", keys: ["ArrowLeft"], label: "Previous step", repeats: true, run: to(() => this.index - 1) },
+        { name: "first", keys: ["Home"], label: "First step", run: to(() => 1) },
+        { name: "last", keys: ["End"], label: "Last step", run: to(() => this.steps.length) },
+        { name: "play", keys: ["KeyP"], label: "Play or pause", run: () => this.#play(!this.#playing) },
+        { name: "link", keys: ["KeyL"], label: "Copy a link to this step", run: () => this.#copyLink() },
+      ].map((command) => ({ group: "Move", ...command })),
+      ...[
+        { name: "flip", keys: ["KeyB", "Space"], label: "Before or after (also Space)", run: flip },
+        { name: "changes", keys: ["KeyC"], label: "Show what changed", run: () => this.#set({ changes: !view.changes }) },
+        { name: "zoom", keys: ["KeyV"], label: "Zoom to the action", run: () => this.#set({ zoom: !view.zoom }) },
+        { name: "overlay", keys: ["KeyH"], label: "Hide the overlay", run: () => this.#set({ overlay: !view.overlay }) },
+      ].map((command) => ({ group: "Look", ...command })),
+    ];
+  }
+
+  #set(change) {
+    Object.assign(this.#view, change);
+    this.#draw();
+  }
+
+  #play(playing) {
+    this.#playing = playing;
+    if (playing && this.index === this.steps.length) this.go(1);
+    else this.#draw();
+  }
+
+  async #draw() {
+    clearTimeout(this.#timer);
+    const view = this.#view;
+    const pressed = { play: this.#playing, changes: view.changes, zoom: Boolean(view.zoom), overlay: !view.overlay };
+    for (const [name, on] of Object.entries(pressed)) byId(`view-${name}`).setAttribute("aria-pressed", String(on));
+    byId("view-flip").dataset.side = this.step.before || this.step.after ? sideShown(this.step, view) : "";
+
+    const outcome = await this.#stage.draw(this.step, view);
+    if (outcome === "overtaken") return;
+    this.ready ||= outcome === "shown";
+    performance.mark(outcome, { detail: this.index });
+    if (outcome === "failed") this.#timer = setTimeout(() => this.#draw(), RETRY_MS);
+    else if (this.#playing) this.#timer = setTimeout(() => this.#playOn(), PLAY_MS);
+    else this.#timer = setTimeout(() => history.replaceState(null, "", `?step=${this.index}`));
+    this.dispatchEvent(new Event(outcome));
+  }
+
+  #playOn() {
+    if (this.index < this.steps.length) this.go(this.index + 1);
+    else this.pause();
+  }
+
+  #describe() {
+    const { index, turn, actions, raw, reasoning, time } = this.step;
+    const previous = this.steps[index - 2];
+    const seconds = time && previous?.time && time - previous.time;
+    const facts = [previous?.turn === turn && `same turn as step ${index - 1}`, seconds > 0 && `${Math.round(seconds)} s later`];
+    byId("step-number").textContent = index;
+    byId("step-facts").textContent = facts.filter(Boolean).join(" · ");
+    byId("step-actions").replaceChildren(...actions.map((action) => element("li", { dir: "auto" }, action.words)));
+    byId("step-reasoning").textContent = reasoning;
+    byId("step-raw").textContent = raw;
+    byId("step-link").href = `${byId("step-link").pathname}?step=${index}`;
+    byId("step-words").scrollTop = 0;
+  }
+
+  async #copyLink() {
+    const link = byId("step-link").href;
+    try {
+      await navigator.clipboard.writeText(link);
+      toast(`Copied a link to step ${this.index}.`);
+    } catch {
+      toast("The browser does not allow copying here. The address bar has the link.");
+    }
+  }
+}

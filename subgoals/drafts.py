@@ -1,0 +1,97 @@
+"""A person's draft labelling of a run, from opening to submission. It stays on the plan version it began on."""
+
+from typing import Any
+
+from django.db import transaction
+
+from annotate import drafts, protocols, submissions
+from annotate.labels import StepLabel
+from annotate.models import Draft, Labelling, Submission
+from projects.models import Member
+from projects.refusals import Refused
+from subgoals import labelling
+from subgoals.content import Content
+from subgoals.models import Plan
+from trajectories.models import Run
+
+
+def own_draft(member: Member, run: Run) -> Draft | None:
+    drafts_of_run = Draft.objects.filter(item__run=run, item__protocol_name=protocols.SUBGOALS, closed=False)
+    return drafts_of_run.filter(rater__user=member.user).select_related("protocol").first()
+
+
+def own_labelling(member: Member, run: Run) -> Labelling | None:
+    """Work imported under the member's name counts, so this asks for their rater."""
+    own = run.labellings.filter(submission__rater=submissions.rater_of(member), protocol__name=protocols.SUBGOALS)
+    return own.filter(submission__settled=False, submission__replaced_by__isnull=True).first()
+
+
+def content_of(submitted: Labelling) -> Content:
+    return Content.of_labels(StepLabel.model_validate(step) for step in submitted.steps)
+
+
+def plan_of(run: Run, version: int | None) -> Plan:
+    return Plan.objects.get(task=run.task_id, version=version or 0)
+
+
+def start(*, member: Member, run: Run, plan: Plan, content: Content, corrects: Submission | None = None) -> Draft:
+    return drafts.open_draft(
+        item=submissions.run_item(run, protocols.SUBGOALS),
+        rater=submissions.rater_of(member),
+        protocol=protocols.find_protocol(member.project, protocols.SUBGOALS),
+        plan_version=plan.version,
+        content=content.model_dump(mode="json"),
+        corrects=corrects,
+    )
+
+
+def start_correction(*, member: Member, submitted: Labelling) -> Draft:
+    run, submission = submitted.run, submitted.submission
+    # The draft it came from also knows of infeasible subgoals that no step targets.
+    source = Draft.objects.filter(submission=submission).first()
+    content = Content.model_validate({**source.content, "place": {}}) if source else content_of(submitted)
+    return start(
+        member=member, run=run, plan=plan_of(run, submitted.plan_version), content=content, corrects=submission
+    )
+
+
+@transaction.atomic
+def carry_over(*, member: Member, run: Run, draft: Draft, plan: Plan) -> Draft:
+    """Sets the draft aside for one on a newer plan, with the labels on untouched subgoals. Keys match them up."""
+    draft = Draft.objects.select_for_update().get(pk=draft.pk)
+    now = {(subgoal.key, subgoal.text): subgoal.number for subgoal in plan.subgoals.all()}
+    earlier = plan_of(run, draft.plan_version).subgoals.all()
+    numbers = {old.number: now[old.key, old.text] for old in earlier if (old.key, old.text) in now}
+    content = Content.model_validate(draft.content)
+    drafts.set_aside(draft)
+    content = content.renumbered(numbers) if content.steps else Content()
+    return start(member=member, run=run, plan=plan, content=content, corrects=draft.corrects)
+
+
+def clean(draft: Draft, raw: dict[str, Any]) -> dict[str, Any]:
+    run = _run_of(draft)
+    content = Content.model_validate(raw)
+    labels = content.labels()
+    if max([content.place.step, *content.steps, *content.shown]) > run.step_count:
+        raise Refused(f"The run has {run.step_count} steps.")
+    if unseen := {label.index for label in labels} - set(content.shown):
+        raise Refused(f"Step {min(unseen)} is labelled but was never shown.")
+    labelling.check_targets(labels, plan_of(run, draft.plan_version))
+    return content.model_dump(mode="json")
+
+
+def finish(draft: Draft) -> Submission:
+    run = _run_of(draft)
+    labels = Content.model_validate(draft.content).labels()
+    if len(labels) < run.step_count:
+        raise Refused(f"{len(labels)} of the run’s {run.step_count} steps are labelled. Reload if you see fewer.")
+    assert draft.protocol
+    plan = plan_of(run, draft.plan_version)
+    return labelling.submit_steps(
+        run=run, plan=plan, protocol=draft.protocol, rater=draft.rater, steps=labels
+    ).submission
+
+
+def _run_of(draft: Draft) -> Run:
+    assert draft.item.run
+    return draft.item.run

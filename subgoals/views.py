@@ -1,0 +1,141 @@
+"""A run's pages: its replay, the labelling screen, and a submitted labelling."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from annotate import labellings, protocols, submissions
+from annotate.api import DraftView, draft_state
+from annotate.models import Draft, Submission, WorkItem
+from projects import limits, policy
+from projects.access import member_view
+from projects.models import Member
+from subgoals import drafts, next_run, plans
+from subgoals.content import Content
+from trajectories.models import Run
+from trajectories.replay import viewer_context
+from trajectories.views import find_run
+
+LANE_MODULES = ["lanes", "labels", "label-panel", "autosave"]
+
+
+@member_view()
+@require_safe
+def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
+    run = find_run(member, slug)
+    visible = labellings.visible(member, run).filter(protocol__name=protocols.SUBGOALS)
+    listed = list(visible.select_related("submission__replaced_by").defer("steps"))
+    submitted = any(labelling.submission.rater.user_id == member.user_id for labelling in listed)
+    context = {"run": run, "labellings": listed, "submitted": submitted}
+    context["sight"] = policy.sight(member, submitted=submitted)
+    if not run.step_count:
+        return render(request, "subgoals/stepless_run.html", context)
+    context |= viewer_context(run, member.project, first_step=request.GET.get("step"))
+    return render(request, "subgoals/run.html", context)
+
+
+@member_view()
+@require_safe
+@never_cache
+def label(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
+    run = find_run(member, slug)
+    plan = plans.current_plan(run.task)
+    if not run.step_count:
+        return redirect("run", member.project.name, slug)
+    if plan is None:
+        return render(request, "subgoals/needs_plan.html", {"run": run})
+    draft = drafts.own_draft(member, run)
+    if draft is None and (submitted := drafts.own_labelling(member, run)):
+        return redirect("label-view", member.project.name, submitted.pk)
+    draft = draft or drafts.start(member=member, run=run, plan=plan, content=Content())
+    if draft.plan_version != plan.version and not draft.revision and not draft.content["steps"]:
+        draft = drafts.carry_over(member=member, run=run, draft=draft, plan=plan)
+    behind = draft.plan_version != plan.version
+    first_step = request.GET.get("step", draft.content["place"]["step"])
+    modules = ["label-editor", "type-ahead", "undo", *LANE_MODULES]
+    context = viewer_context(run, member.project, first_step=first_step, modules=modules) | {
+        "draft": draft,
+        "saving": {"url": reverse("label-draft", args=[member.project.name, draft.pk]), "draft": draft_state(draft)},
+        "subgoals": (drafts.plan_of(run, draft.plan_version) if behind else plan).subgoals.all(),
+        "newer_plan": plan if behind else None,
+        "protocol": draft.protocol,
+        "note_characters": limits.TEXT_CHARACTERS,
+        "just_submitted": _just_submitted(request),
+    }
+    return render(request, "subgoals/label.html", context)
+
+
+@member_view()
+@require_safe
+def label_next(request: HttpRequest, member: Member) -> HttpResponse:
+    just_submitted = _just_submitted(request)
+    if run := next_run.next_run(member):
+        query = {"submitted": just_submitted} if just_submitted else None
+        return redirect(reverse("label", args=[member.project.name, run.slug], query=query))
+    planless = next_run.runs_without_plan(member)
+    context = {
+        "just_submitted": just_submitted,
+        "planless": planless.first(),
+        "planless_count": planless.count(),
+        "has_runs": member.project.runs.exists(),
+    }
+    return render(request, "subgoals/nothing_to_label.html", context)
+
+
+def _just_submitted(request: HttpRequest) -> str:
+    number = request.GET.get("submitted", "")
+    return number if number.isascii() and number.isdecimal() else ""
+
+
+@member_view()
+@require_POST
+def correct(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
+    if submitted := drafts.own_labelling(member, find_run(member, slug)):
+        drafts.start_correction(member=member, submitted=submitted)
+    return redirect("label", member.project.name, slug)
+
+
+@member_view()
+@require_POST
+def carry_over(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
+    run = find_run(member, slug)
+    draft, plan = drafts.own_draft(member, run), plans.current_plan(run.task)
+    if draft and plan and draft.plan_version != plan.version:
+        drafts.carry_over(member=member, run=run, draft=draft, plan=plan)
+    return redirect("label", member.project.name, slug)
+
+
+@member_view()
+@require_safe
+def labelling(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("task", "agent"), project=member.project, labellings=pk)
+    visible = labellings.visible(member, run).filter(protocol__name=protocols.SUBGOALS)
+    labelling = get_object_or_404(visible, pk=pk)
+    if not run.step_count:
+        raise Http404
+    submissions.note_shown(member, labelling.submission)
+    context = viewer_context(run, member.project, first_step=request.GET.get("step"), modules=LANE_MODULES) | {
+        "labelling": labelling,
+        "own": labelling.submission.rater.user_id == member.user_id,
+        "content": drafts.content_of(labelling).model_dump(mode="json"),
+        "subgoals": drafts.plan_of(run, labelling.plan_version).subgoals.all(),
+        "sight": policy.sight(member, submitted=visible.filter(submission__rater__user=member.user).exists()),
+    }
+    return render(request, "subgoals/labelling.html", context)
+
+
+class LabellingDraftView(DraftView):
+    kind = WorkItem.Kind.LABELLING
+
+    def clean(self, draft: Draft, content: dict[str, Any]) -> dict[str, Any]:
+        return drafts.clean(draft, content)
+
+    def finish(self, draft: Draft) -> Submission:
+        return drafts.finish(draft)
+
+    def next_url(self, draft: Draft) -> str:
+        return reverse("label-next", args=[self.member.project.name], query={"submitted": str(draft.submission_id)})
