@@ -18,17 +18,6 @@ from projects.models import Member, Role
 from projects.refusals import Refused
 
 
-# A script must get 403 when signed out, never a redirect that ends in the sign-in page's 200.
-@method_decorator(login_not_required, name="dispatch")
-class MemberAPIView(APIView):
-    role = Role.ANNOTATOR
-    member: Member
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.member = require_member(request, kwargs["project"], self.role)
-
-
 class BoundedJSONParser(JSONParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
@@ -40,6 +29,18 @@ class BoundedJSONParser(JSONParser):
             return super().parse(io.BytesIO(body), media_type, parser_context)
         except RecursionError:
             raise ParseError("The JSON is nested too deeply.") from None
+
+
+# A script must get 403 when signed out, never a redirect that ends in the sign-in page's 200.
+@method_decorator(login_not_required, name="dispatch")
+class MemberAPIView(APIView):
+    parser_classes = [BoundedJSONParser]
+    role = Role.ANNOTATOR
+    member: Member
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.member = require_member(request, kwargs["project"], self.role)
 
 
 def explain_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
