@@ -1,10 +1,52 @@
-"""import_"""
+"""Import tasks, runs and datasets from folders, files, or zip and tar archives."""
 
 import argparse
+from contextlib import nullcontext
+from pathlib import Path
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None: ...
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=_path, metavar="PATH")
+    parser.add_argument("--format", type=_format, metavar="F", help="read this format only (default: detect it)")
+    parser.add_argument("--agent", metavar="NAME", help="the agent of every run (default: as the files name it)")
+    parser.add_argument(
+        "--protocol", metavar="NAME", help="the protocol of every labelling (default: as the files say)"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="say what would be stored, and store nothing")
+    parser.add_argument("--json", action="store_true", help="print the counts and every problem as JSON")
 
 
 def run(options: argparse.Namespace) -> int:
-    raise NotImplementedError
+    from exchange.importing import import_paths
+    from exchange.transactions import rehearsal
+    from projects import accounts
+    from stepmark.commands import terminal
+
+    with terminal.progress_bar() as progress, rehearsal() if options.dry_run else nullcontext():
+        project = accounts.ensure_project(options.project)
+        summary = import_paths(
+            project=project,
+            paths=options.paths,
+            format=options.format,
+            agent=options.agent,
+            protocol=options.protocol,
+            dry_run=options.dry_run,
+            progress=progress,
+        )
+    stored = terminal.in_words(summary.counts) if any(summary.counts.values()) else "nothing new"
+    headline = f"{'Would store' if options.dry_run else 'Stored'} {stored} in the project {project}."
+    return terminal.show(summary, headline, as_json=options.json)
+
+
+def _path(text: str) -> Path:
+    if not text:  # An unset shell variable would otherwise mean the current folder.
+        raise argparse.ArgumentTypeError("a path is empty")
+    return Path(text)
+
+
+def _format(name: str) -> str:
+    from exchange.formats.reading import FORMATS
+
+    if name not in FORMATS:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(FORMATS)}")
+    return name

@@ -1,0 +1,51 @@
+"""Copies runs' screenshots into storage, ahead of the rows that will point at them."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from exchange.formats.records import RunRecord, ScreenshotRecord
+from exchange.logs import Images
+from projects import limits
+from projects.refusals import Refused
+from trajectories.screenshots import ImageFile, save_bytes
+
+THREADS = 4  # Hashing and waiting for the disk both release the interpreter's lock.
+
+Item = TypeVar("Item")
+
+
+class Copies:
+    """One run's screenshots, on their way."""
+
+    def __init__(self, pool: ThreadPoolExecutor, record: RunRecord, *, dry_run: bool) -> None:
+        screens = dict.fromkeys(screen for step in record.steps for screen in (step.before, step.after) if screen)
+        self._copies: dict[ScreenshotRecord, Future[ImageFile]] = {
+            screen: pool.submit(_copy, screen, dry_run) for screen in screens
+        }
+
+    def wait(self) -> Images:
+        return {screen: copy.result() for screen, copy in self._copies.items()}
+
+
+def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """Yields each item once the next has been made, so that one run is copied while another is written."""
+    held: list[Item] = []
+    for item in items:
+        yield from held
+        held = [item]
+    yield from held
+
+
+def _copy(screen: ScreenshotRecord, dry_run: bool) -> ImageFile:
+    # Read once, so that the bytes match their hash even if a runner is still writing the file.
+    try:
+        content = screen.path.read_bytes()
+    except OSError as error:
+        raise Refused(f"The screenshot “{screen.path.name}” cannot be read: {error.strerror}.") from error
+    if len(content) > limits.SCREENSHOT_BYTES:
+        raise Refused(f"The screenshot “{screen.path.name}” is over {limits.SCREENSHOT_BYTES // limits.MIB} MiB.")
+    image = ImageFile.of(content, extension=screen.extension, width=screen.width, height=screen.height)
+    if not dry_run:
+        save_bytes(image, content)
+    return image

@@ -1,0 +1,170 @@
+"""Imports folders, files and archives: tasks first, then run by run, each in a transaction of its own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
+
+from exchange import copying, transactions
+from exchange.formats.reading import Part
+from exchange.formats.records import (
+    DemonstrationRecord,
+    LabellingRecord,
+    Place,
+    Problem,
+    Record,
+    RunRecord,
+    TaskRecord,
+)
+from exchange.joining import Joiner
+from exchange.labellings import Dataset, store_labelling
+from exchange.plans import store_plans
+from exchange.runs import RunStore
+from exchange.sources import HOLDER, Sources, renamed
+from exchange.summary import Summary
+from exchange.tasks import store_task
+from projects.jobs import Progress
+from projects.models import Project
+from projects.refusals import Refused
+
+__all__ = ["Summary", "import_paths"]
+
+
+def import_paths(
+    *,
+    project: Project,
+    paths: Sequence[Path | str],
+    format: str | None = None,
+    agent: str | None = None,
+    protocol: str | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Summary:
+    """Stores all that can be stored. Bad input is reported in the summary, never raised."""
+    progress = progress or (lambda done, total, activity: None)
+    with Sources(format=format, agent=agent) as sources:
+        parts = []
+        for path in map(Path, paths):
+            progress(0, 0, "Looking through the files")
+            parts += sources.parts(path)
+        with transactions.rehearsal() if dry_run else nullcontext():
+            summary = _Import(project, parts, protocol, dry_run, progress).run()
+    summary.problems = [renamed(problem, sources.archives) for problem in summary.problems]
+    return summary
+
+
+class _Stopped(Exception):
+    """The store cannot take any more."""
+
+
+class _Import:
+    def __init__(
+        self, project: Project, parts: list[Part], protocol: str | None, dry_run: bool, progress: Progress
+    ) -> None:
+        self._project, self._parts = project, parts
+        self._protocol, self._dry_run, self._progress = protocol, dry_run, progress
+        self._summary = Summary()
+        self._joiner = Joiner(project, self._summary)
+        self._runs = RunStore(project, self._joiner, self._summary)
+        self._datasets: dict[Path, Dataset] = defaultdict(Dataset)  # By folder.
+        self._pool = ThreadPoolExecutor(copying.THREADS)
+        self._done, self._total = 0, sum(part.size for part in parts)
+
+    def run(self) -> Summary:
+        try:
+            self._import_tasks([part for part in self._parts if part.holds_tasks])
+            waiting = self._import_runs(_records(part for part in self._parts if not part.holds_tasks), may_wait=True)
+            # Read again rather than held, since a whole study's logs may have grown.
+            again = ((part, record) for part, place in waiting for record in part.read() if _is_run_at(record, place))
+            self._import_runs(again, may_wait=False)
+            self._progress(self._total, self._total, "Done")
+        except _Stopped:
+            pass
+        finally:
+            self._pool.shutdown(cancel_futures=True)
+        return self._summary
+
+    def _import_tasks(self, parts: list[Part]) -> None:
+        for _, record in _records(parts):
+            if isinstance(record, TaskRecord):
+                self._joiner.expect(record)
+        for record, following in pairwise(chain((record for _, record in _records(parts)), [None])):
+            if isinstance(record, TaskRecord):
+                self._store_task(record, following.published if isinstance(following, DemonstrationRecord) else None)
+                self._advance("Importing tasks")
+            elif isinstance(record, Problem):
+                self._summary.problems.append(record)
+
+    def _import_runs(self, records: Iterable[tuple[Part, Record]], *, may_wait: bool) -> list[tuple[Part, Place]]:
+        """Returns where the runs are that were left for later."""
+        waiting = []
+        for part, record, copies in copying.one_ahead((*pair, self._start_copying(pair[1])) for pair in records):
+            if isinstance(record, RunRecord) and copies:
+                # A dataset's run cannot wait, since its labellings follow.
+                if self._store_run(record, copies, may_wait=may_wait and not record.key):
+                    self._advance("Importing runs")
+                else:
+                    waiting.append((part, record.place))
+            elif isinstance(record, LabellingRecord):
+                self._store_labelling(record)
+                self._advance("Importing labellings", by=0)
+            elif isinstance(record, Problem):
+                self._summary.problems.append(record)
+        return waiting
+
+    def _start_copying(self, record: Record) -> copying.Copies | None:
+        return copying.Copies(self._pool, record, dry_run=self._dry_run) if isinstance(record, RunRecord) else None
+
+    def _store_task(self, record: TaskRecord, published: dict[str, Any] | None) -> None:
+        with self._reporting(record.place), transactions.exclusive(self._project):
+            task = store_task(record=record, published=published, joiner=self._joiner, summary=self._summary)
+            if record.plans:
+                versions = store_plans(task=task, record=record, summary=self._summary)
+                self._datasets[record.place.path.parent].plans[task.pk] = versions
+
+    def _store_run(self, record: RunRecord, copies: copying.Copies, *, may_wait: bool) -> bool:
+        """False if the run was left for later."""
+        with self._reporting(record.place):
+            if HOLDER in (record.agent, record.task_key):
+                raise Refused("No folder above this run names its agent. Give the agent's name, and import it again.")
+            images = copies.wait()
+            with transactions.exclusive(self._project):
+                run = self._runs.store(record, images, may_wait=may_wait)
+            if run and record.key:
+                self._datasets[record.place.path.parent].runs[record.key] = run.pk
+            return run is not None
+        return True
+
+    def _store_labelling(self, record: LabellingRecord) -> None:
+        if self._protocol and self._protocol != record.protocol:
+            record = replace(record, protocol=self._protocol, protocol_version=None)
+        dataset = self._datasets[record.place.path.parent]
+        with self._reporting(record.place), transactions.exclusive(self._project):
+            store_labelling(project=self._project, record=record, dataset=dataset, summary=self._summary)
+
+    @contextmanager
+    def _reporting(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self._summary.refuse(place, str(refusal))
+        except OSError as error:
+            cause = f"The store cannot be written to: {error.strerror or error}."
+            self._summary.refuse(place, f"The import stopped here. {cause} Import again to go on.")
+            raise _Stopped from error
+
+    def _advance(self, activity: str, by: int = 1) -> None:
+        self._done = min(self._done + by, self._total)  # A restarted log holds more runs than it was counted for.
+        self._progress(self._done, self._total, activity)
+
+
+def _records(parts: Iterable[Part]) -> Iterator[tuple[Part, Record]]:
+    return ((part, record) for part in parts for record in part.read())
+
+
+def _is_run_at(record: Record, place: Place) -> bool:
+    return isinstance(record, RunRecord) and record.place == place

@@ -1,0 +1,101 @@
+"""Stores imported labellings."""
+
+from dataclasses import dataclass, field
+
+from annotate import protocols, submissions
+from annotate.labellings import submit_labelling
+from annotate.models import Labelling, Protocol, Rater, WorkItem
+from exchange.formats.records import LabellingRecord
+from exchange.plans import Versions
+from exchange.summary import Summary
+from projects.models import Project
+from projects.refusals import Refused
+from subgoals.labelling import check_targets
+from subgoals.models import Plan
+from subgoals.plans import current_plan
+from trajectories.models import Run
+
+
+@dataclass
+class Dataset:
+    """What one dataset's ids and numbers have turned out to mean in the project."""
+
+    runs: dict[str, int] = field(default_factory=dict)  # By run_id.
+    plans: dict[int, Versions] = field(default_factory=dict)  # By task.
+    labellings: dict[int, bool] = field(default_factory=dict)  # Whether the line that gave each was the final one.
+
+
+def store_labelling(*, project: Project, record: LabellingRecord, dataset: Dataset, summary: Summary) -> None:
+    """Call it inside `transactions.exclusive`."""
+    if record.run_key not in dataset.runs:
+        raise Refused(f"The run “{record.run_key}” was refused, so its labelling is too.")
+    run = Run.objects.select_related("task").get(pk=dataset.runs[record.run_key])
+    protocol = protocols.find_protocol(project, record.protocol, record.protocol_version)
+    rater = submissions.named_rater(project, record.rater, record.rater_kind)
+    versions = dataset.plans.get(run.task_id, {})
+    plan = _plan(record, run, protocol, versions)
+
+    earlier = _by_rater(run, rater, record)
+    # Where the file names no plan, an earlier import of it may have met another as the current one.
+    any_plan = record.plan_version is None and not versions
+    same = [
+        labelling
+        for labelling in earlier
+        if (labelling.answers, labelling.steps) == (record.answers, [step.as_json() for step in record.steps])
+        if any_plan or labelling.plan_version == (plan and plan.version)
+        if record.protocol_version is None or labelling.protocol_id == protocol.pk
+        # A final labelling and its correction are two, even if they say the same.
+        if dataset.labellings.get(labelling.pk, record.final) == record.final
+    ]
+    labelling = same[0] if same else _submit(record, run, protocol, rater, plan)
+    if record.final:
+        _make_final(same or [labelling], record, summary)
+    if not same and earlier and earlier[-1].pk not in dataset.labellings:
+        summary.warn(record.place, f"This corrects an earlier labelling by “{rater.name}”, which stays in the history.")
+    dataset.labellings[labelling.pk] = record.final
+    summary.labellings += not same
+
+
+def _plan(record: LabellingRecord, run: Run, protocol: Protocol, versions: Versions) -> Plan | None:
+    has_targets = any(step.targets for step in record.steps)
+    if not (record.plan_version or has_targets or any(asked["on"] == "subgoal" for asked in protocol.questions)):
+        return None
+    version = versions.get(record.plan_version, record.plan_version)
+    if version is None and record.plan_version in versions:
+        raise Refused(f"The plan of “{run.task}” was refused, so the labels on it are too.")
+    plan = run.task.plans.filter(version=version).first() if version else current_plan(run.task)
+    if plan is None:
+        raise Refused(
+            f"The task “{run.task}” has no plan{f' of version {version}' if version else ''} to label against."
+        )
+    return plan
+
+
+def _by_rater(run: Run, rater: Rater, record: LabellingRecord) -> list[Labelling]:
+    own = run.labellings.filter(submission__rater=rater, submission__settled=record.settled)
+    return list(own.filter(protocol__name=record.protocol).select_related("submission").order_by("pk"))
+
+
+def _submit(record: LabellingRecord, run: Run, protocol: Protocol, rater: Rater, plan: Plan | None) -> Labelling:
+    if plan:
+        check_targets(record.steps, plan)
+    return submit_labelling(
+        run=run,
+        protocol=protocol,
+        rater=rater,
+        steps=record.steps,
+        plan_version=plan.version if plan else None,
+        answers=record.answers,
+        assisted=record.assisted,
+        settled=record.settled,
+    )
+
+
+def _make_final(alike: list[Labelling], record: LabellingRecord, summary: Summary) -> None:
+    final = WorkItem.objects.get(pk=alike[0].submission.item_id).final_id
+    if final is None:
+        submissions.make_final(alike[0].submission)
+    elif all(labelling.pk != final for labelling in alike):
+        summary.warn(
+            record.place, f"The run “{record.run_key}” has another final labelling, which stays the final one."
+        )

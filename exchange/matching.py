@@ -1,0 +1,88 @@
+"""Finds the stored run that an imported one is a copy, an earlier state or a later state of."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from exchange.formats.records import RunRecord
+from exchange.logs import Line, Log, is_made_key
+from trajectories.models import Agent, Run, Step, Task
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """What this import has already said about a stored run."""
+
+    steps: int
+    trial: int | None
+
+
+class Matcher:
+    """Serves one import, whose folders are separate runs unless they are plain copies of each other."""
+
+    def __init__(self) -> None:
+        self._claims: dict[int, _Claim] = {}
+
+    def claim(self, run: Run, record: RunRecord) -> None:
+        self._claims.setdefault(run.pk, _Claim(len(record.steps), record.trial))
+
+    def find(self, record: RunRecord, log: Log, siblings: list[Run]) -> Run | None:
+        logs = _stored_logs(siblings)
+        agreeing = [run for run in siblings if log.agrees_with(logs[run.pk]) and _labels_fit(run, log)]
+        if named := next((run for run in agreeing if run.key == record.key), None):
+            return named
+        taken = {run.trial for run in siblings}
+        candidates = [
+            run
+            for run in agreeing
+            if self._is_free(run, record)
+            # A dataset's run may have come as a log before, but two run_ids are two runs.
+            if not record.key or is_made_key(run.key)
+            if _trial_fits(run, record, taken, by_content=not (log.is_blank or logs[run.pk].is_blank))
+        ]
+
+        def distance(run: Run) -> tuple[bool, ...]:
+            return run.step_count != len(log.lines), run.trial != record.trial, not run.step_count
+
+        return min(candidates, key=distance, default=None)
+
+    def _is_free(self, run: Run, record: RunRecord) -> bool:
+        claim = self._claims.get(run.pk)
+        if claim is None:
+            return True
+        if not claim.steps and record.steps:
+            return not record.key and not run.remarks and not run.step_count  # A dataset has just made it.
+        same_trial = claim.trial is None or record.trial in (None, claim.trial)
+        return not record.key and claim.steps == len(record.steps) and same_trial
+
+
+def siblings_of(record: RunRecord, task: Task | None, agent: Agent) -> list[Run]:
+    """The agent's runs on the task, and any that came under this name and had to stay with another task."""
+    logged = Q(logged_domain=record.domain, logged_task_key=record.task_key)
+    related = Q(task=task) | logged if task else logged
+    return list(agent.runs.filter(related).order_by("trial"))
+
+
+def _trial_fits(run: Run, record: RunRecord, taken: set[int], *, by_content: bool) -> bool:
+    if record.trial in (None, run.trial):
+        return True
+    return by_content and record.trial in taken  # It was given another number then, as it would be now.
+
+
+def _labels_fit(run: Run, log: Log) -> bool:
+    """A run without steps may have labels waiting, and a log that is too short for them is not its log."""
+    if run.step_count or not log.lines:
+        return True
+    labelled = run.labellings.values_list("steps", flat=True)
+    return all(steps[-1]["index"] <= len(log.lines) for steps in labelled if steps)
+
+
+def _stored_logs(runs: list[Run]) -> dict[int, Log]:
+    lines = defaultdict(list)
+    steps = Step.objects.filter(run__in=runs).order_by("run", "index")
+    for run, *line in steps.values_list(
+        "run", "raw", "actions", "reasoning", "time", "after__sha256", "after__extension"
+    ):
+        lines[run].append(Line(*line))
+    return {run.pk: Log(lines[run.pk], run.remarks) for run in runs}

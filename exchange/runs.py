@@ -1,0 +1,139 @@
+"""Stores imported runs. A stored step never changes, except to gain a screenshot that it lacked."""
+
+from itertools import count
+
+from exchange.formats.records import RunRecord, ScreenshotRecord
+from exchange.joining import Joiner, free_trial
+from exchange.logs import Images, Log, make_key
+from exchange.matching import Matcher, siblings_of
+from exchange.summary import Summary
+from exchange.task_names import TaskName
+from projects.models import Project
+from trajectories import screenshots
+from trajectories.models import Agent, Run, Step, Task
+
+
+class RunStore:
+    """Serves one import."""
+
+    def __init__(self, project: Project, joiner: Joiner, summary: Summary) -> None:
+        self._project, self._joiner, self._summary = project, joiner, summary
+        self._matcher = Matcher()
+
+    def store(self, record: RunRecord, images: Images, *, may_wait: bool) -> Run | None:
+        """Call it inside `transactions.exclusive`, once the images' bytes are saved.
+
+        With `may_wait`, a log that is longer or shorter than its match is left for later and None is returned:
+        another folder of the import may be that run exactly.
+        """
+        name, log = TaskName(record.domain, record.task_key), Log.of(record, images)
+        task = self._joiner.find(name)
+        agent, _ = Agent.objects.get_or_create(project=self._project, name=record.agent)
+        siblings = siblings_of(record, task, agent)
+        run = self._matcher.find(record, log, siblings)
+        if run is None:
+            task = task or self._joiner.placeholder(name)
+            run = self._create(record, log, task, agent, {run.trial for run in siblings if run.task_id == task.pk})
+            self._joiner.warn_of_guess(name, task, record.place)
+            self._add_steps(run, record, log, images, after=0)
+            self._summary.runs += 1
+        elif may_wait and run.step_count != len(record.steps):
+            return None
+        else:
+            stored = run.step_count
+            self._update(run, record)
+            self._add_steps(run, record, log, images, after=stored)
+        self._matcher.claim(run, record)
+        return run
+
+    def _create(self, record: RunRecord, log: Log, task: Task, agent: Agent, trials: set[int]) -> Run:
+        key, trial = self._free_key(record, log), free_trial(trials, record.trial)
+        if record.key not in ("", key):
+            message = f"Another run has the id “{record.key}”. This one, with its labellings, is stored as “{key}”."
+            self._summary.warn(record.place, message)
+        if record.trial not in (None, trial):
+            self._summary.warn(
+                record.place, f"Trial {record.trial} is another run, so this is stored as trial {trial}."
+            )
+        return Run.objects.create(
+            project=self._project,
+            key=key,
+            task=task,
+            agent=agent,
+            trial=trial,
+            score=record.score,
+            instruction=record.instruction or "",
+            step_count=len(record.steps),
+            remarks=list(record.remarks),
+            logged_domain=record.domain,
+            logged_task_key=record.task_key,
+        )
+
+    def _free_key(self, record: RunRecord, log: Log) -> str:
+        runs = self._project.runs
+        if record.key and not runs.filter(key=record.key).exists():
+            return record.key
+        made = make_key(record, log)
+        keys = (made if number == 1 else f"{made}-{number}" for number in count(1))
+        return next(key for key in keys if not runs.filter(key=key).exists())
+
+    def _update(self, run: Run, record: RunRecord) -> None:
+        if len(record.steps) < run.step_count:
+            return
+        before = dict(vars(run))
+        has_grown = 0 < run.step_count < len(record.steps)
+        if has_grown and run.labellings.exists():
+            message = (
+                f"The run has grown to {len(record.steps)} steps. Its labellings cover the first {run.step_count}."
+            )
+            self._summary.warn(record.place, message)
+        if record.score is not None and (run.score is None or has_grown):
+            run.score = record.score
+        elif record.score not in (None, run.score):
+            self._summary.warn(
+                record.place, f"The run's stored score is {run.score:g}, not {record.score:g}, and was kept."
+            )
+        if has_grown or len(record.remarks) > len(run.remarks):
+            run.remarks = list(record.remarks)
+        run.instruction = run.instruction or record.instruction or ""
+        run.step_count = len(record.steps)
+        if changed := [
+            name for name in ("score", "remarks", "instruction", "step_count") if vars(run)[name] != before[name]
+        ]:
+            run.save(update_fields=changed)
+
+    def _add_steps(self, run: Run, record: RunRecord, log: Log, images: Images, *, after: int) -> None:
+        """Appends the steps past those that are stored, and gives those the screenshots that they lack."""
+        gaps = self._gaps(run, record) if after and images else []
+        new = record.steps[after:]
+        screens = [screen for *_, screen in gaps] + [screen for step in new for screen in (step.before, step.after)]
+        ids, new_screenshots = screenshots.ensure_rows(self._project, (images[screen] for screen in screens if screen))
+
+        for step, side, screen in gaps:
+            setattr(step, f"{side}_id", ids[images[screen].sha256])
+        Step.objects.bulk_update({step for step, *_ in gaps}, ["before", "after"])
+        Step.objects.bulk_create(
+            Step(
+                run_id=run.pk,
+                index=index,
+                turn=step.turn,
+                actions=log.lines[index - 1].actions,
+                raw=step.raw,
+                reasoning=step.reasoning,
+                before_id=ids[images[step.before].sha256] if step.before else None,
+                after_id=ids[images[step.after].sha256] if step.after else None,
+                time=step.time,
+                usage=step.usage,
+            )
+            for index, step in enumerate(new, after + 1)
+        )
+        self._summary.steps += len(new)
+        self._summary.screenshots += new_screenshots
+
+    def _gaps(self, run: Run, record: RunRecord) -> list[tuple[Step, str, ScreenshotRecord]]:
+        return [
+            (stored, side, getattr(given, side))
+            for stored, given in zip(run.steps.only("run", "before", "after"), record.steps, strict=False)
+            for side in ("before", "after")
+            if getattr(given, side) and getattr(stored, f"{side}_id") is None
+        ]

@@ -1,0 +1,47 @@
+"""Turns the paths that a user gave into parts to read, unpacking archives on the way."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from exchange.formats import archives
+from exchange.formats.reading import Part, find_parts
+from exchange.formats.records import Place, Problem
+from exchange.scratch import scratch_folder
+from trajectories.parsing.text import storable
+
+# Readers take agents and domains from the folders above a run. They take this one for neither, if they can help it.
+HOLDER = "stepmark-data"
+
+
+class Sources(ExitStack):
+    """What was unpacked is removed on leaving the `with` block."""
+
+    def __init__(self, *, format: str | None, agent: str | None) -> None:
+        super().__init__()
+        self._format, self._agent = format, agent
+        self.archives: dict[Path, Path] = {}  # By the folder that each was unpacked into.
+
+    def parts(self, path: Path) -> list[Part]:
+        if archives.is_archive(path):
+            archive = Path(storable(os.path.abspath(path)))  # noqa: PTH100 (as the readers name it, links and all)
+            folder = self.enter_context(scratch_folder()) / HOLDER / archives.stem(archive)
+            self.archives[folder] = archive
+            try:
+                archives.unpack(path, folder)
+            except archives.ArchiveRefused as refusal:
+                return [Part.of_problem(Problem(Place(archive), "error", str(refusal)))]
+            path = folder
+        return find_parts(path, format=self._format, agent=self._agent)
+
+
+def renamed(problem: Problem, names: Mapping[Path, Path]) -> Problem:
+    """The problem under the name that the user knows, given those of the temporary folders."""
+    path = problem.place.path
+    for folder in (path, *path.parents):
+        if folder in names:
+            path = names[folder] / path.relative_to(folder)
+            break
+    return replace(problem, place=Place(Path(storable(str(path))), problem.place.line))

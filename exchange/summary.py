@@ -1,0 +1,62 @@
+"""What an import stored or an export wrote, and what went wrong on the way."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from exchange.formats.records import Place, Problem
+
+COUNTS = ("tasks", "runs", "steps", "screenshots", "demonstrations", "labellings")
+
+_PARTICULARS = re.compile(r"“.*?”|\d[\d,]*|\w*[A-Z_]{3}\w*")
+_TELLING_WORDS = 8
+
+
+@dataclass
+class Summary:
+    tasks: int = 0
+    runs: int = 0
+    steps: int = 0
+    screenshots: int = 0
+    demonstrations: int = 0
+    labellings: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+    def warn(self, place: Place, message: str) -> None:
+        self.problems.append(Problem(place, "warning", message))
+
+    def refuse(self, place: Place, message: str) -> None:
+        self.problems.append(Problem(place, "error", message))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in COUNTS}
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "warning"]
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.counts, "problems": [problem_as_json(problem) for problem in self.problems]}
+
+
+def problem_as_json(problem: Problem) -> dict[str, Any]:
+    place = problem.place
+    return {"path": str(place.path), "line": place.line, "severity": problem.severity, "message": problem.message}
+
+
+def alike(problems: list[Problem]) -> list[list[Problem]]:
+    """Groups problems that begin alike but for names and numbers. The rarest come first, so that none is buried."""
+    groups = defaultdict(list)
+    for problem in problems:
+        groups[tuple(re.findall(r"\w+", _PARTICULARS.sub("", problem.message))[:_TELLING_WORDS])].append(problem)
+    return sorted(groups.values(), key=len)
+
+
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"

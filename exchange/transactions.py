@@ -1,0 +1,60 @@
+"""The three ways in which imports and exports use the database while people are working in it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+
+from exchange.scratch import scratch_folder
+from projects.models import Project
+
+
+@contextmanager
+def exclusive(project: Project) -> Iterator[None]:
+    """A short transaction that the project's other imports wait for. On PostgreSQL nobody else does."""
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        yield
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Nothing written inside is kept. SQLite has one write lock, so there the writing goes to a copy."""
+    needs_copy = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _on_a_copy() if needs_copy else nullcontext(), transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@contextmanager
+def _on_a_copy() -> Iterator[None]:
+    real = connections[DEFAULT_DB_ALIAS]
+    real.ensure_connection()
+    with scratch_folder() as folder, closing(real.copy()) as copy:
+        copy.settings_dict["NAME"] = folder / "rehearsal.sqlite3"
+        with closing(sqlite3.connect(copy.settings_dict["NAME"])) as target:
+            real.connection.backup(target)
+        connections[DEFAULT_DB_ALIAS] = copy  # For this thread alone.
+        try:
+            yield
+        finally:
+            connections[DEFAULT_DB_ALIAS] = real
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every query inside sees the database as the first did, and no writer waits."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")  # atomic() would take the write lock.
+            try:
+                yield
+            finally:
+                connection.connection.rollback()
+    else:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield

@@ -1,0 +1,63 @@
+"""How the commands that import and export show their progress and their result."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from exchange.formats.records import Problem
+from exchange.summary import Summary, alike, counted
+
+LIKE_ERRORS_SHOWN = 10
+LIKE_WARNINGS_SHOWN = 2
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
+    """On standard error, if that is a terminal."""
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    hidden = not sys.stderr.isatty()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda done, total, activity: bar.update(task, completed=done, total=total or None, description=activity)
+
+
+def show(summary: Summary, headline: str, *, as_json: bool) -> int:
+    """Returns the exit status. Errors come last, where the eye is."""
+    if as_json:
+        print(json.dumps(summary.as_json()))
+    else:
+        _list(summary.warnings, LIKE_WARNINGS_SHOWN)
+        _list(summary.errors, LIKE_ERRORS_SHOWN)
+        found = {"errors": len(summary.errors), "warnings": len(summary.warnings)}
+        print(f"{headline} {in_words(found)}." if summary.problems else headline)
+    return 1 if summary.errors else 0
+
+
+def in_words(counts: dict[str, int]) -> str:
+    *first, last = [counted(number, name) for name, number in counts.items() if number] or ["nothing"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _list(problems: list[Problem], most: int) -> None:
+    for group in alike(problems):
+        shown = group if len(group) <= most + 1 else group[:most]
+        for problem in shown:
+            print(_printable(f"{problem.severity}: {_where(problem)}: {problem.message}"), file=sys.stderr)
+        if len(shown) < len(group):
+            print(f"  and {len(group) - len(shown):,} more like it; --json lists them all", file=sys.stderr)
+
+
+def _where(problem: Problem) -> str:
+    path, here = problem.place.path, Path.cwd()
+    path = path.relative_to(here) if path.is_relative_to(here) else path
+    return f"{path}:{problem.place.line}" if problem.place.line else str(path)
+
+
+def _printable(text: str) -> str:
+    """Problems quote the input, which must not steer the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
