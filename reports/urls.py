@@ -1,3 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from reports import views
+from reports.kinds import KINDS
+
+urlpatterns = [path(f"reports/{kind}", views.report, {"kind": kind}, name=f"report-{kind}") for kind in KINDS]

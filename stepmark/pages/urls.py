@@ -1,10 +1,12 @@
 from django.urls import path
 
-from stepmark.pages import views
+from stepmark.pages import home, run_list, task_form, task_list, task_page
 
 urlpatterns = [
-    path("", views.home, name="home"),
-    path("tasks", views.tasks, name="tasks"),
-    path("tasks/<int:pk>", views.task, name="task"),
-    path("runs", views.runs, name="runs"),
+    path("", home.home, name="home"),
+    path("runs", run_list.runs, name="runs"),
+    path("tasks", task_list.tasks, name="tasks"),
+    path("tasks/new", task_form.write, name="task-new"),
+    path("tasks/<int:pk>", task_page.task, name="task"),
+    path("tasks/<int:pk>/edit", task_form.edit, name="task-edit"),
 ]

@@ -1,0 +1,31 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from projects.access import member_view
+from projects.models import Member, Role
+from projects.refusals import Refused
+from reports.files import FORMATS
+from reports.kinds import build_report
+from reports.report import Choices
+
+
+@member_view(Role.REVIEWER)
+@require_safe
+def report(request: HttpRequest, member: Member, kind: str) -> HttpResponse:
+    """The page, or with `?download=FORMAT` the same report as a file."""
+    choices = Choices(protocol=request.GET.get("protocol", ""), rater=request.GET.get("rater", ""), guess=True)
+    try:
+        built = build_report(kind, member.project, choices)
+    except Refused as refusal:
+        return render(request, "reports/refused.html", {"refusal": refusal}, status=404)
+    extension = request.GET.get("download")
+    if extension is None:
+        return render(request, "reports/page.html", {"report": built, "formats": list(FORMATS)})
+    if extension not in FORMATS:
+        raise Http404
+    file_format = FORMATS[extension]
+    response = HttpResponse(file_format.write(built), content_type=f"{file_format.media_type}; charset=utf-8")
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{member.project}-{kind}.{extension}"))
+    return response

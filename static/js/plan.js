@@ -1,0 +1,156 @@
+// The plan editor: keeping the typing, saving it, and meeting a version that someone else saved meanwhile.
+import { byId, csrfToken, element, pageData } from "./dom.js";
+import { forget, keep, kept } from "./plan-keeping.js";
+import { PlanRows } from "./plan-rows.js";
+
+/** @typedef {{version: number, author: string, subgoals: import("./plan-rows.js").Row[]}} Plan */
+
+const TIMEOUT_MS = 15_000;
+const page = pageData("editor");
+
+/** @type {Plan | null} The newest version that this page knows of. */
+let current = page.current;
+const typing = kept(page.storageKey);
+const restored = typing !== null && differs(typing.rows);
+/** The version that the typing started from. While it is behind `current`, nothing can be saved. */
+let base = restored ? typing.base : versionOf(current);
+let atRisk = false;
+let saving = false;
+
+const editor = new PlanRows(byId("rows"), restored ? typing.rows : (current?.subgoals ?? []), { ...page, onChange: changed });
+
+/** @param {Plan | null} plan */
+function versionOf(plan) {
+  return plan?.version ?? 0;
+}
+
+/** The rows as they are saved. */
+function subgoalsOf(rows) {
+  return rows.map(({ key, text, app, feasible }) => ({ key, text: text.trim(), app: app.trim(), feasible })).filter((row) => row.text);
+}
+
+function differs(rows) {
+  const said = (some) => JSON.stringify(subgoalsOf(some).map(({ text, app, feasible }) => [text, app, feasible]));
+  return said(rows) !== said(current?.subgoals ?? []);
+}
+
+function changed() {
+  const edited = differs(editor.rows);
+  atRisk = edited && !keep(page.storageKey, { base, rows: editor.rows });
+  if (!edited) forget(page.storageKey);
+  const version = versionOf(current);
+  const staying = version ? " Labellings stay on the version that they were made with." : "";
+  const behind = base < version;
+  byId("outcome").textContent = behind ? `Not saved: version ${version} is newer.` : `Saving ${version ? "a change " : ""}makes version ${version + 1}.${staying}`;
+  byId("save").disabled = behind;
+  const apps = new Set([...page.apps, ...editor.rows.map((row) => row.app.trim()).filter(Boolean)]);
+  if (!document.activeElement.matches("[list]")) byId("apps").replaceChildren(...[...apps].map((value) => element("option", { value })));
+}
+
+/** @param {...(string | Node)} words Nothing clears it. */
+function complain(...words) {
+  byId("problem").replaceChildren(...words);
+  byId("problem").hidden = !words.length;
+}
+
+/** Shows the newer version above the typing, and asks which to go on with. @param {boolean} mayWrite */
+function showNewer(mayWrite) {
+  const mine = new Set(subgoalsOf(editor.rows).map((row) => row.text));
+  const line = ({ text, app, feasible }) =>
+    element("li", {}, element("span", { dir: "auto" }, text), app && element("span", { class: "chip" }, app),
+      feasible === false && element("span", { class: "chip warning" }, "Infeasible"),
+      !mine.has(text) && element("span", { class: "chip info" }, "Not in yours"));
+  const choice = (label, rows) => {
+    const button = element("button", { type: "button" }, label);
+    button.addEventListener("click", () => {
+      base = current.version;
+      choices.remove();
+      editor.replace(rows());
+    });
+    return button;
+  };
+  const choices = mayWrite
+    ? element("div", { class: "row" }, choice("Go on with mine", () => editor.rows), choice(`Start from version ${current.version}`, () => current.subgoals))
+    : element("p", {}, "Only a reviewer or a lead can change it now. ", element("a", { href: page.next }, "Go on with their plan"));
+  byId("newer").replaceChildren(
+    element("h2", {}, `${current.author} saved version ${current.version} while you were editing`),
+    element("p", { class: "muted" }, "This is their version. Yours is below, as you typed it."),
+    element("ol", {}, ...current.subgoals.map(line)),
+    choices,
+  );
+  byId("newer").hidden = false;
+  byId("newer").focus();
+}
+
+/** @returns {Promise<{status: number, body: any}>} Status 0 is any outcome but an answer in JSON from Stepmark. */
+async function send() {
+  try {
+    const response = await fetch(page.saveUrl, {
+      method: "PUT",
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
+      body: JSON.stringify({ base, subgoals: subgoalsOf(editor.rows) }),
+      redirect: "error",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    return { status: response.status, body: await response.json() };
+  } catch {
+    return { status: 0, body: {} };
+  }
+}
+
+/** @param {{detail?: string, subgoals?: object[]}} refusal */
+function explain({ detail, subgoals }) {
+  if (detail) return detail;
+  const position = subgoals.findIndex((faults) => Object.keys(faults).length);
+  return `Subgoal ${position + 1}: ${Object.values(subgoals[position]).flat().join(" ")}`;
+}
+
+async function save() {
+  if (saving || base < versionOf(current)) return;
+  if (!subgoalsOf(editor.rows).length) return complain("Write at least one subgoal.");
+  const focused = document.activeElement;
+  saving = byId("rows").parentElement.inert = true; // Typing during the request would be missing from the save.
+  const { status, body } = await send();
+  if (status === 200) {
+    forget(page.storageKey);
+    atRisk = false;
+    return location.assign(page.next);
+  }
+  saving = byId("rows").parentElement.inert = false;
+  focused.focus();
+  if (status === 409) {
+    current = body.newer;
+    complain();
+    changed();
+    showNewer(body.may_write);
+  } else if (status === 403) {
+    complain(`Not saved: ${body.detail} `, element("a", { href: location.href }, "Sign in again"), "; your typing will be here.");
+  } else {
+    complain(`Not saved: ${status ? explain(body) : "the server did not answer. Your typing is kept, so try again."}`);
+  }
+}
+
+byId("save").addEventListener("click", save);
+byId("add").addEventListener("click", () => editor.addBelow(editor.rows.length - 1));
+byId("undo").addEventListener("click", () => editor.travel("undo"));
+byId("redo").addEventListener("click", () => editor.travel("redo"));
+byId("discard").addEventListener("click", () => {
+  base = versionOf(current);
+  byId("restored").hidden = byId("newer").hidden = true;
+  editor.replace(current?.subgoals ?? []);
+});
+document.addEventListener("keydown", (event) => {
+  if (!event.ctrlKey && !event.metaKey) return;
+  if (event.key === "Enter") save();
+  else if (event.key.toLowerCase() === "z" && !saving) editor.travel(event.shiftKey ? "redo" : "undo");
+  else return;
+  event.preventDefault();
+});
+addEventListener("beforeunload", (event) => atRisk && event.preventDefault());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+if (/Mac/.test(navigator.platform)) byId("save").querySelector("kbd").textContent = "⌘ Enter";
+byId("restored").hidden = !restored;
+changed();
+if (base < versionOf(current)) showNewer(true);
+else editor.focus(restored ? editor.rows.length - 1 : 0);
