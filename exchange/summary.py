@@ -58,5 +58,8 @@ def alike(problems: list[Problem]) -> list[list[Problem]]:
     return sorted(groups.values(), key=len)
 
 
-def counted(number: int, plural: str) -> str:
-    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+def in_words(counts: dict[str, int], *, if_none: str = "nothing") -> str:
+    """“1 task and 1,200 runs”, from counts under plural names."""
+    phrases = [f"{n:,} {name.removesuffix('s') if n == 1 else name}" for name, n in counts.items() if n]
+    *first, last = phrases or [if_none]
+    return f"{', '.join(first)} and {last}" if first else last

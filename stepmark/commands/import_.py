@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from exchange.importing import import_paths
+    from exchange.summary import in_words
     from exchange.transactions import rehearsal
     from projects import accounts
     from stepmark.commands import terminal
@@ -33,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
             dry_run=options.dry_run,
             progress=progress,
         )
-    stored = terminal.in_words(summary.counts) if any(summary.counts.values()) else "nothing new"
+    stored = in_words(summary.counts, if_none="nothing new")
     headline = f"{'Would store' if options.dry_run else 'Stored'} {stored} in the project {project}."
     return terminal.show(summary, headline, as_json=options.json)
 

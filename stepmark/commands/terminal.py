@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from exchange.formats.records import Problem
-from exchange.summary import Summary, alike, counted
+from exchange.summary import Summary, alike, in_words
 
 LIKE_ERRORS_SHOWN = 10
 LIKE_WARNINGS_SHOWN = 2
@@ -36,11 +36,6 @@ def show(summary: Summary, headline: str, *, as_json: bool) -> int:
         found = {"errors": len(summary.errors), "warnings": len(summary.warnings)}
         print(f"{headline} {in_words(found)}." if summary.problems else headline)
     return 1 if summary.errors else 0
-
-
-def in_words(counts: dict[str, int]) -> str:
-    *first, last = [counted(number, name) for name, number in counts.items() if number] or ["nothing"]
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _list(problems: list[Problem], most: int) -> None:

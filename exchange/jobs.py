@@ -1,0 +1,94 @@
+"""Imports and exports as background jobs. Either can be run again after a crash."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from exchange import uploads
+from exchange.exporting import export_project
+from exchange.importing import import_paths
+from exchange.sources import renamed
+from exchange.summary import Summary, alike, in_words, problem_as_json
+from projects import jobs
+from projects.models import Job, Member
+from projects.refusals import Refused
+
+EXPORTS_KEPT = 3  # Of each format in a project, since each holds every screenshot.
+GROUPS_KEPT = 50
+PROBLEMS_KEPT_IN_GROUP = 400
+TITLES_KEPT = 3
+
+
+def start_import(*, member: Member, upload: uploads.Upload, agent: str) -> Job:
+    uploads.remove_abandoned()
+    titles = upload.titles()
+    title = ", ".join(titles[:TITLES_KEPT]) + (
+        f" and {len(titles[TITLES_KEPT:]):,} more" if titles[TITLES_KEPT:] else ""
+    )
+    return jobs.start(member=member, kind="import", arguments={"upload": upload.name, "title": title, "agent": agent})
+
+
+def start_export(*, member: Member, format: str) -> Job:
+    return jobs.start(member=member, kind="export", arguments={"format": format})
+
+
+def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    upload = uploads.Upload(job.arguments["upload"])
+    try:
+        if not (paths := upload.paths()):
+            raise Refused("The uploaded files are no longer on the server. Upload them again.")
+        summary = import_paths(project=job.project, paths=paths, agent=job.arguments["agent"], progress=progress)
+    finally:
+        if _is_still_ours(job):
+            upload.remove()
+    summary.problems = [renamed(problem, upload.shown_as) for problem in summary.problems]
+    return _result(summary)
+
+
+def run_export(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    shutil.rmtree(_folder(job), ignore_errors=True)  # What a killed worker left.
+    out = _zip_path(job)
+    summary = export_project(project=job.project, format=job.arguments["format"], out=out, progress=progress)
+    _remove_older_exports(job)
+    return _result(summary) | {"bytes": out.stat().st_size}
+
+
+def download(job: Job) -> Path | None:
+    """The export's zip, if it is whole and has not made way for newer ones."""
+    is_offered = job.kind == "export" and job.state == Job.State.DONE and _zip_path(job).exists()
+    return _zip_path(job) if is_offered else None
+
+
+def _folder(job: Job) -> Path:
+    return Path(settings.STEPMARK_HOME, "exports", str(job.pk))
+
+
+def _zip_path(job: Job) -> Path:
+    return _folder(job) / f"attempt-{job.attempt}.zip"  # A worker that has lost its lease cannot write another's.
+
+
+def _is_still_ours(job: Job) -> bool:
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt).exists()
+
+
+def _remove_older_exports(job: Job) -> None:
+    alike_jobs = job.project.jobs.filter(kind="export", arguments__format=job.arguments["format"])
+    older = alike_jobs.filter(state=Job.State.DONE).order_by("-created_at")[EXPORTS_KEPT - 1 :]
+    for other in (*older, *alike_jobs.filter(state=Job.State.FAILED)):
+        shutil.rmtree(_folder(other), ignore_errors=True)
+
+
+def _result(summary: Summary) -> dict[str, Any]:
+    groups = [group for problems in (summary.errors, summary.warnings) for group in alike(problems)[:GROUPS_KEPT]]
+    kept = [[problem_as_json(problem) for problem in group[:PROBLEMS_KEPT_IN_GROUP]] for group in groups]
+    return {
+        "counts": list(summary.counts.items()),  # A list, since PostgreSQL would reorder keys.
+        "in_words": in_words(summary.counts),
+        "is_empty": not any(summary.counts.values()),
+        "errors": len(summary.errors),
+        "warnings": len(summary.warnings),
+        "groups": [{"count": len(group), "problems": shown} for group, shown in zip(groups, kept, strict=True)],
+        "unlisted": len(summary.problems) - sum(map(len, kept)),
+    }

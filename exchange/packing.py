@@ -1,0 +1,91 @@
+"""Puts an export in its place, as a folder or a zip, whole or not at all."""
+
+import os
+import secrets
+import shutil
+import stat
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from projects.refusals import Refused
+from trajectories.storage import sync_folder
+
+Add = Callable[[str, IO[bytes]], None]  # A file's path in the export, and its content.
+
+_PACKED_ALREADY = (".png", ".jpg", ".webp")
+
+
+def check_free(out: Path) -> None:
+    if out.is_dir() and not _is_zip(out):
+        if any(out.iterdir()):
+            raise Refused(f"The folder {out} is not empty. Name a new or an empty one.")
+    elif os.path.lexists(out):
+        raise Refused(f"{out} exists already. Choose another name, or remove it.")
+
+
+@contextmanager
+def package(out: Path) -> Iterator[Add]:
+    """Builds beside `out` under a hidden name, which only a rename at the very end changes."""
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = out.with_name(f".stepmark-{secrets.token_hex(4)}.unfinished")
+    try:
+        with (_zip if _is_zip(out) else _folder)(unfinished) as add:
+            yield add
+        check_free(out)
+        if out.is_dir():
+            out.rmdir()  # Windows renames onto nothing but a free name.
+        unfinished.rename(out)
+        sync_folder(out.parent)
+    finally:
+        if unfinished.is_dir():
+            shutil.rmtree(unfinished, ignore_errors=True)
+        else:
+            unfinished.unlink(missing_ok=True)
+
+
+def _is_zip(out: Path) -> bool:
+    return out.suffix.lower() == ".zip"
+
+
+@contextmanager
+def _folder(root: Path) -> Iterator[Add]:
+    folders = {root}
+
+    def add(name: str, content: IO[bytes]) -> None:
+        path = root / name
+        path.parent.mkdir(exist_ok=True)
+        folders.add(path.parent)
+        with _durable(path) as file:
+            shutil.copyfileobj(content, file)
+
+    root.mkdir()
+    yield add
+    for folder in folders:
+        sync_folder(folder)
+
+
+@contextmanager
+def _zip(path: Path) -> Iterator[Add]:
+    def add(name: str, content: IO[bytes]) -> None:
+        entry = zipfile.ZipInfo(name)  # With no date, so that the same data makes the same archive.
+        entry.external_attr = (stat.S_IFREG | 0o644) << 16
+        entry.compress_type = zipfile.ZIP_STORED if name.endswith(_PACKED_ALREADY) else zipfile.ZIP_DEFLATED
+        entry.file_size = content.seek(0, os.SEEK_END)  # Tells zipfile whether the entry needs 64 bits.
+        content.seek(0)
+        with archive.open(entry, "w") as packed:
+            shutil.copyfileobj(content, packed, 2**20)
+
+    with _durable(path) as file, zipfile.ZipFile(file, "w") as archive:
+        yield add
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())

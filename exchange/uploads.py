@@ -1,0 +1,129 @@
+"""Receives an upload straight onto the disk, and keeps it until its import has ended.
+
+A browser sends only the last part of a file's name, so a file from a folder has its path in its field's name.
+"""
+
+import os
+import secrets
+import shutil
+import time
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files.uploadhandler import FileUploadHandler
+from django.http import HttpRequest
+from django.template.defaultfilters import filesizeformat
+
+from exchange.formats import archives
+from exchange.formats.confinement import has_drive
+from exchange.sources import HOLDER
+from projects import limits
+from projects.models import Job
+from projects.refusals import Refused
+from trajectories.parsing.text import storable
+
+PATH_PREFIX = "path:"
+ABANDONED_AFTER_SECONDS = 24 * 3600
+
+_LOOSE = "_"  # The folder name that readers take for no domain.
+
+
+class Upload:
+    def __init__(self, name: str | None = None) -> None:
+        self.name = name or secrets.token_hex(8)
+        self.root = _uploads() / self.name
+
+    @property
+    def shown_as(self) -> dict[Path, Path]:
+        return {self.root / HOLDER: Path(), self.root / _LOOSE: Path()}
+
+    def paths(self) -> list[Path]:
+        """Each folder and each archive, and the other files together, since they may be one dataset."""
+        folders, loose = (sorted((self.root / holder).glob("*")) for holder in (HOLDER, _LOOSE))
+        packed = [path for path in loose if archives.is_archive(path)]
+        return [*folders, *packed, *([self.root / _LOOSE] if len(packed) < len(loose) else [])]
+
+    def titles(self) -> list[str]:
+        return sorted(path.name for path in self.root.glob("*/*"))
+
+    def create_file(self, name: str) -> IO[bytes]:
+        parts = storable(name).replace("\\", "/").split("/")
+        if {"", ".", ".."} & set(parts) or any(map(has_drive, parts)):
+            raise Refused(f"The name “{name}” points outside the upload.")
+        if len(parts) > limits.FOLDER_DEPTH:
+            raise Refused(f"“{name}” is more than {limits.FOLDER_DEPTH} folders deep.")
+        if parts == ["traj.jsonl"]:
+            raise Refused("A log alone does not say which task it is of. Upload its folder, or the agent’s.")
+        path = self.root.joinpath(HOLDER if parts[1:] else _LOOSE, *parts)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            return path.open("xb")
+        except (FileExistsError, NotADirectoryError):
+            raise Refused(f"Two files are named “{name}”. Upload them one after the other.") from None
+
+    def remove(self) -> None:
+        shutil.rmtree(self.root, ignore_errors=True)
+
+
+def receive(request: HttpRequest, upload: Upload) -> None:
+    """Reads the request's body. The caller removes the upload if this raises."""
+    _uploads().mkdir(exist_ok=True)
+    # Django reads no further than the stated length.
+    size = int(request.META.get("CONTENT_LENGTH") or 0)
+    if size > limits.UPLOAD_BYTES:
+        raise Refused(f"An upload holds at most {filesizeformat(limits.UPLOAD_BYTES)}. Use stepmark import for more.")
+    if size > shutil.disk_usage(_uploads()).free - limits.SPARE_DISK_BYTES:
+        raise Refused("The server has too little disk space for this upload.")
+    receiver = _Receiver(upload)
+    request.upload_handlers = [receiver]
+    try:
+        fields = request.POST
+    except OSError as error:
+        raise Refused(f"The upload could not be stored: {error.strerror or error}.") from error
+    finally:
+        receiver.close()
+    # Django takes a body that was cut off for one that has ended.
+    if "end" not in fields:
+        raise Refused("The upload was cut off. Try again.")
+    if not upload.paths():
+        raise Refused("Choose a folder, an archive or some files first.")
+
+
+def remove_abandoned() -> None:
+    """Those that a killed server or worker left behind."""
+    waiting = Job.objects.filter(kind="import", ended_at__isnull=True).values_list("arguments", flat=True)
+    in_use = {arguments["upload"] for arguments in waiting}
+    for folder in _uploads().glob("*"):
+        if folder.name not in in_use and time.time() - folder.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+            Upload(folder.name).remove()
+
+
+def _uploads() -> Path:
+    return Path(os.path.abspath(settings.STEPMARK_HOME / "uploads"))  # noqa: PTH100 (as the readers name it)
+
+
+class _Receiver(FileUploadHandler):
+    """Holds one file open at a time and keeps nothing in memory, however many there are."""
+
+    chunk_size = 2**18
+
+    def __init__(self, upload: Upload) -> None:
+        super().__init__()
+        self._upload = upload
+        self._file: IO[bytes] | None = None
+
+    def new_file(self, field_name: str, file_name: str, *details: Any, **more: Any) -> None:
+        name = field_name.removeprefix(PATH_PREFIX) if field_name.startswith(PATH_PREFIX) else file_name
+        self._file = self._upload.create_file(name)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        assert self._file is not None
+        self._file.write(raw_data)
+
+    def file_complete(self, file_size: int) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
