@@ -17,7 +17,7 @@ from projects import limits
 def write(out: Path, tasks: Iterable[tuple[TaskRecord, dict[str, Any]]]) -> None:
     """Writes `<domain>/<task id>.json` for each task, with the value of its "human-ground-truth"."""
     out.mkdir(parents=True, exist_ok=True)
-    taken: set[str] = set()
+    taken: dict[str, str] = {}
     for task, demonstration in tasks:
         path = out / _free_name(task, taken)
         path.parent.mkdir(exist_ok=True)
@@ -26,14 +26,16 @@ def write(out: Path, tasks: Iterable[tuple[TaskRecord, dict[str, Any]]]) -> None
         path.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", encoding="ascii", newline="\n")
 
 
-def _free_name(task: TaskRecord, taken: set[str]) -> str:
-    domain, key = to_file_name(task.domain), to_file_name(task.key)
-    for stem in (key, f"{key}~{digest(f'{domain}/{key}')}"):
-        name = f"{domain}/{stem}.json"
+def _free_name(task: TaskRecord, taken: dict[str, str]) -> str:
+    name = f"{to_file_name(task.domain)}/{to_file_name(task.key)}"
+    for candidate in (name, f"{name}~{digest(name)}"):
         # Names that differ only in case or in Unicode form are one file on macOS and Windows.
-        if (folded := unicodedata.normalize("NFC", name).casefold()) not in taken:
-            taken.add(folded)
-            return name
+        folded = unicodedata.normalize("NFC", candidate).casefold()
+        if folded not in taken:
+            taken[folded] = name
+            return f"{candidate}.json"
+        if taken[folded] == name:
+            break
     raise ValueError(f"The task “{task.key}” of the domain “{task.domain}” was given more than once.")
 
 

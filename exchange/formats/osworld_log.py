@@ -65,7 +65,7 @@ def read_log(file: TextFile) -> tuple[list[Attempt], list[Problem]]:
         return attempts, []
     remark = "The log's last line is cut off, and was left out."
     attempts[-1].remarks.append(remark)
-    return attempts, [Problem(cut_off.problem.place, "warning", remark)]
+    return attempts, [Problem(cut_off.problem.place, "warning", f"{remark} {cut_off}")]
 
 
 def _add_line(attempts: list[Attempt], fields: Any, place: Place) -> None:

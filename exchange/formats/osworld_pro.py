@@ -194,7 +194,7 @@ class _Dataset:
                 raise Refused(place, f"Step {step.index} names subgoal {subgoal}, which the plan does not have.")
             for error in step.errors:
                 checked_name(error, "error tag", place)
-        fields = dict(labelling)
+        fields: dict[str, Any] = dict(labelling) | {"rater": labelling.rater.strip() or labelling.rater}
         return [LabellingRecord(place, run_key=fields.pop("run_id"), **fields)]
 
 

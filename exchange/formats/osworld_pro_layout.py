@@ -156,6 +156,15 @@ class LabellingLine(_Model):
     answers: dict[Name, Any] = Field(default={}, description="Answers on the whole run, by question.")
     steps: tuple[StepLabel, ...] = Field(description="In order. A step that was not labelled is left out.")
 
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            return [cls._without_nulls(item) for item in given]
+        if isinstance(given, dict):
+            return {key: cls._without_nulls(item) for key, item in given.items() if item is not None}
+        return given
+
     @field_validator("steps")
     @classmethod
     def _in_order(cls, steps: tuple[StepLabel, ...]) -> tuple[StepLabel, ...]:

@@ -117,7 +117,8 @@ def _apps(related: object) -> list[str]:
 def _read(path: Path) -> Iterator[Record]:
     file = TextFile(path, max_bytes=limits.JSON_FILE_BYTES)
     task = task_from(file.json(), path)
-    yield from [task, *file.warnings, *id_warnings(task)]
+    yield task
+    yield from [*file.warnings, *id_warnings(task)]
 
 
 def _find(folder: Folder, search: Search) -> list[Part]:

@@ -64,6 +64,8 @@ class TextFile:
                 place = Place(self.path, number)
                 if len(text) > limits.LINE_BYTES:
                     raise Refused(place, f"The line is over the limit of {limits.LINE_BYTES / limits.MIB:g} MiB.")
+                if number == 1 and (text.startswith("[") or text.strip() == "{"):
+                    raise Refused(place, "The file must have one JSON object a line, not a list or indented JSON.")
                 # Files that were joined end to end have a byte order mark in the middle.
                 if text := text.lstrip("\ufeff").strip():
                     yield Line(place, text)
@@ -95,12 +97,20 @@ def _parse(text: str, place: Place) -> Any:
     try:
         return _storable_value(json.loads(text, strict=False), depth=0)
     except json.JSONDecodeError as error:
-        cause = f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+        cause = _why_not_json(error)
         raise NotJson(Place(place.path, place.line or error.lineno), cause) from error
     except RecursionError as error:
         raise Refused(place, f"The JSON is nested more than {limits.JSON_DEPTH} deep.") from error
     except ValueError as error:
         raise Refused(place, "The JSON holds a number with thousands of digits.") from error
+
+
+def _why_not_json(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "The file is empty."
+    found = error.doc[error.pos : error.pos + 30].partition("\n")[0]
+    where = f"at column {error.colno}, “{found}”" if found else "at the end"
+    return f"This is not valid JSON {where}: {error.msg.removesuffix(' at').removesuffix(' starting')}."
 
 
 def _storable_value(value: Any, depth: int) -> Any:

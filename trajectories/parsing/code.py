@@ -81,7 +81,7 @@ class _Statements:
                 self._call(call)
             case ast.Expr(ast.Name("DONE" | "FAIL" | "WAIT" as word)):
                 _follow_word(word.lower(), self._gestures)
-            case ast.Expr(ast.Constant()) | ast.Pass():
+            case ast.Expr(ast.Constant()) | ast.Pass() | ast.Assert():
                 pass
             case ast.Import(names):
                 self._imported |= {name.asname: name.name for name in names if name.asname}

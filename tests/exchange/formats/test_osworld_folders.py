@@ -1,0 +1,60 @@
+from pathlib import Path
+
+import pytest
+
+from tests.exchange.formats.samples import TASK_ID, read, write_lines, write_run
+
+
+@pytest.mark.parametrize(
+    ("path", "agent", "domain", "trial"),
+    [
+        ("alpha/chrome/ID", "alpha", "chrome", None),
+        ("pyautogui/screenshot_a11y_tree/gpt-4o/os/ID", "gpt-4o (screenshot_a11y_tree, pyautogui)", "os", None),
+        ("computer_13/som/Qwen/Qwen3-VL/os/ID", "Qwen/Qwen3-VL (som, computer_13)", "os", None),
+        ("pyautogui/som/Qwen/Qwen3-VL/ID", "Qwen/Qwen3-VL (som, pyautogui)", "", None),
+        ("pyautogui/som/alpha/ID", "alpha (som, pyautogui)", "", None),
+        ("pyautogui/som/alpha/blender/ID", "alpha (som, pyautogui)", "blender", None),
+        ("screenshot/alpha/os/ID", "alpha (screenshot)", "os", None),
+        ("mine/claude/ID", "claude", "", None),
+        ("mine/alpha/ID", "alpha", "", None),
+        ("results/alpha/rename-file", "alpha", "", None),
+        ("gpt-4o/blender/ID", "gpt-4o", "blender", None),
+        ("alpha/blender/bevel-cube", "alpha", "blender", None),
+        ("alpha/chrome/ID/0", "alpha", "chrome", 1),
+        ("alpha/chrome/ID/2", "alpha", "chrome", 3),
+        ("alpha/chrome/ID/trial_2", "alpha", "chrome", 2),
+        ("alpha/blender/bevel-cube/0", "alpha", "blender", 1),
+        ("alpha/chrome/0", "alpha", "chrome", None),
+        ("alpha/shopping/17", "alpha", "shopping", None),
+    ],
+)
+def test_names_come_from_the_path(tmp_path: Path, path: str, agent: str, domain: str, trial: int | None) -> None:
+    write_run(tmp_path / path.replace("ID", TASK_ID))
+    run = read(tmp_path).run
+    assert (run.agent, run.domain, run.trial) == (agent, domain, trial)
+
+
+def test_a_folder_beside_a_known_domain_is_a_domain(tmp_path: Path) -> None:
+    (tmp_path / "alpha" / "chrome").mkdir(parents=True)
+    assert read(write_run(tmp_path / "alpha" / "blender" / TASK_ID)).run.domain == "blender"
+
+
+def test_a_folder_named_like_one_with_task_files_is_a_domain(tmp_path: Path) -> None:
+    write_run(tmp_path / "alpha" / "blender" / TASK_ID)
+    write_lines(tmp_path / "tasks" / "blender" / f"{TASK_ID}.json", {"instruction": "Bevel it"})
+    assert read(tmp_path).run.domain == "blender"
+
+
+@pytest.mark.parametrize("path", ["../../..", "../..", "..", ".", "traj.jsonl"])
+def test_any_level_may_be_pointed_at(tmp_path: Path, path: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(write_run(tmp_path / "alpha" / "os" / TASK_ID))
+    run = read(Path(path)).run
+    assert (run.agent, run.domain, run.task_key) == ("alpha", "os", TASK_ID)
+
+
+def test_the_agent_may_be_named_outright(tmp_path: Path) -> None:
+    assert read(write_run(tmp_path / "alpha" / "os" / TASK_ID), agent="beta").run.agent == "beta"
+
+
+def test_an_overlong_agent_is_refused(tmp_path: Path) -> None:
+    assert read(write_run(tmp_path / "os" / TASK_ID), agent="a" * 256).has_only("error", "over 255 characters")
