@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
-def grouped(texts: Sequence[str], cuts: Sequence[int]) -> list[list[str]]:
-    return [list(texts[start:end]) for start, end in pairwise([0, *cuts, len(texts)])] if texts else []
+def grouped(actions: Sequence[T], cuts: Sequence[int]) -> list[list[T]]:
+    return [list(actions[start:end]) for start, end in pairwise([0, *cuts, len(actions)])] if actions else []
 
 
 def cuts_among(rows: Iterable[tuple[bool, bool]]) -> list[int]:

@@ -53,7 +53,7 @@ _NEAR_VERBS: dict[str, ActionType] = {
 }
 
 _COUNT = re.compile(r"([1-9][0-9]{0,2}) ?[x×] ?(?=[`A-Z])")
-_HEADS = [re.compile(r"(`?)([A-Za-z]+[ -][A-Za-z]+)(?![A-Za-z_])(`?)"), re.compile(r"(`?)([A-Za-z_]+)(`?)")]
+_HEADS = [re.compile(rf"(`?)({words})(?![A-Za-z0-9_-])(`?)") for words in ("[A-Za-z]+[ -][A-Za-z]+", "[A-Za-z_]+")]
 _TICKED = re.compile(r"`([^`]{1,40})`")
 
 
@@ -93,8 +93,8 @@ def parse(text: str) -> Line:
         if head and (verb := SPELLINGS.get(re.sub("[ _-]", "", head[2]).upper())):
             opened, written, closed = head.groups()
             rest = text[head.end() :].strip()
-            if opened and not closed and rest.count("`") == 1 and rest.endswith("`"):
-                rest = rest[:-1].strip()
+            if opened and not closed and rest.count("`") == 1:
+                rest = rest.replace("`", "").strip()
             if written != verb:
                 faults.append("misspelt-verb")
             if not (opened and closed):

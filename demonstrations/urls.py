@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from demonstrations import api, views
+
+urlpatterns = [
+    path("demonstrations", views.index, name="demonstrations"),
+    path("demonstrations/<int:pk>", views.show, name="demonstration-show"),
+    path("demonstrations/<int:pk>/edit", views.edit, name="demonstration-edit"),
+    path("demonstrations/<int:pk>/final", views.make_final, name="demonstration-final"),
+    path("demonstrations/drafts/<uuid:draft_id>", views.editor, name="demonstration-draft"),
+    path("demonstrations/drafts/<uuid:draft_id>/discard", views.discard, name="demonstration-discard"),
+    path("api/demonstration-drafts/<uuid:draft_id>", api.DemonstrationDraftView.as_view(), name="demonstration-save"),
+    path("tasks/<int:task_id>/demonstrations", views.of_task, name="demonstration-task"),
+    path("tasks/<int:task_id>/demonstrations/new", views.new, name="demonstration-new"),
+]

@@ -1,0 +1,157 @@
+"""A demonstration while it is being edited: what a draft starts with, and what it becomes."""
+
+from typing import Annotated, Any, Literal
+
+from django.db import transaction
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from annotate import drafts, submissions
+from annotate.models import Draft, WorkItem
+from demonstrations import alignment, defects, groups, lines, writing
+from demonstrations.models import Demonstration
+from projects import limits
+from projects.models import Member
+from projects.refusals import Refused
+from trajectories.actions import Action
+from trajectories.models import Run, Step, Task
+from trajectories.parsing.text import storable
+
+MOST_LINES = 2 * limits.ACTIONS_IN_DEMONSTRATION  # Struck lines count, and so do those of both published lists.
+
+Text = Annotated[
+    str,
+    Field(max_length=limits.TEXT_CHARACTERS),
+    BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value),
+]
+
+
+class DraftLine(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: Text
+    step: int | None = Field(default=None, ge=1, lt=2**63)
+    cut: bool = False  # A new group starts here.
+    struck: bool = False
+    # What an imported one's grouped list said at this place, until a person settles it.
+    differs: Literal["", "wording", "single-only", "grouped-only"] = ""
+    grouped: Text = ""
+    remark: Text = ""
+
+    @property
+    def is_action(self) -> bool:
+        return not self.struck and bool(self.text.strip())
+
+
+class Content(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    lines: list[DraftLine] = Field(max_length=MOST_LINES)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def actions(self) -> list[dict[str, Any]]:
+        return [{"text": line.text, "step": line.step} for line in self.lines if line.is_action]
+
+    def cuts(self) -> list[int]:
+        return groups.cuts_among((line.cut, line.is_action) for line in self.lines)
+
+    def unsettled(self) -> int:
+        return sum(bool(line.differs) + bool(line.remark) for line in self.lines)
+
+
+def content_of(demonstration: Demonstration) -> Content:
+    if demonstration.published is not None:
+        return _published_content(demonstration.published)
+    cuts = set(demonstration.cuts)
+    # A run may have joined another task since.
+    steps = set(Step.objects.filter(run__task=demonstration.task_id).values_list("pk", flat=True))
+    return Content(
+        lines=[
+            DraftLine(text=action["text"], step=action["step"] if action["step"] in steps else None, cut=before in cuts)
+            for before, action in enumerate(demonstration.actions)
+        ]
+    )
+
+
+def _published_content(published: dict[str, Any]) -> Content:
+    """What only the grouped list has comes in struck out, so that restoring it is taking it."""
+    rows = alignment.align(published)
+    remarks = {defect["action"]: defect["message"] for defect in defects.of_groups(published, rows)}
+    found = []
+    for row in rows:
+        line = DraftLine(text=row.single or "", cut=row.starts_group)
+        if row.single is None:
+            line.text, line.struck, line.differs = row.grouped or "", True, "grouped-only"
+        elif row.grouped is None:
+            line.differs = "single-only"
+        elif row.grouped != row.single:
+            line.differs, line.grouped = "wording", row.grouped
+        line.remark = remarks.pop(row.number, "")
+        found.append(line)
+    return Content(lines=found)
+
+
+def content_of_run(run: Run) -> Content:
+    """One line an action, and one group a turn: a turn's actions were decided from one screenshot."""
+    found, turn = [], None
+    for step in run.steps.only("run", "turn", "actions"):
+        for action in step.actions:
+            text = lines.line_of(Action.model_validate(action))
+            if len(text) > limits.TEXT_CHARACTERS:
+                text = text[: limits.TEXT_CHARACTERS - 1] + "…"
+            found.append(DraftLine(text=text, step=step.pk, cut=step.turn != turn))
+            turn = step.turn
+    if len(found) > MOST_LINES:
+        raise Refused(f"This run has {len(found):,} actions, and the editor takes {MOST_LINES:,}.")
+    return Content(lines=found)
+
+
+def unfinished(member: Member, task: Task) -> Draft | None:
+    """The member's open draft, if they have worked on it."""
+    own = Draft.objects.filter(rater__user=member.user, item__task=task, item__kind=WorkItem.Kind.DEMONSTRATION)
+    return own.filter(closed=False, revision__gt=0).first()
+
+
+def has_origin(draft: Draft, *, edits: Demonstration | None, run: Run | None) -> bool:
+    if edits or draft.corrects_id:
+        return edits is not None and draft.corrects_id == edits.pk
+    return run is None or run.steps.filter(pk__in=step_ids(draft)).exists()
+
+
+def step_ids(draft: Draft) -> set[int]:
+    return {line["step"] for line in draft.content["lines"] if "step" in line}
+
+
+@transaction.atomic
+def start_draft(*, member: Member, task: Task, edits: Demonstration | None = None, run: Run | None = None) -> Draft:
+    """A draft of an edit, of a run's actions, or of nothing. A draft that has been worked on comes back instead."""
+    content = (content_of(edits) if edits else content_of_run(run) if run else Content(lines=[])).as_json()
+    corrects = edits.submission if edits else None
+    item, rater = submissions.task_item(task, WorkItem.Kind.DEMONSTRATION), submissions.rater_of(member)
+    untouched = item.drafts.select_for_update().filter(rater=rater, closed=False, revision=0).first()
+    if untouched and (untouched.corrects, untouched.content) != (corrects, content):
+        drafts.set_aside(untouched)
+    if corrects:
+        submissions.note_shown(member, corrects)
+    return drafts.open_draft(item=item, rater=rater, content=content, corrects=corrects)
+
+
+def submit_draft(draft: Draft) -> Demonstration:
+    content = Content.model_validate(draft.content)
+    edits = Demonstration.objects.filter(submission=draft.corrects_id).first() if draft.corrects_id else None
+    if edits and _outcome(content) == _outcome(content_of(edits)):
+        raise Refused("Nothing has changed, so the demonstration stays as it is.")
+    return writing.save_demonstration(
+        task=task_of(draft), rater=draft.rater, actions=content.actions(), cuts=content.cuts(), replaces=edits
+    )
+
+
+def _outcome(content: Content) -> tuple[object, ...]:
+    """Deciding that the single list was right is a change too, though no action or cut moves."""
+    return content.actions(), content.cuts(), content.unsettled()
+
+
+def task_of(draft: Draft) -> Task:
+    assert draft.item.task is not None  # The constraint `item_has_its_subject` sees to it.
+    return draft.item.task

@@ -1,0 +1,114 @@
+// Draws the lines. A row is built once for each line, and touched again only where it differs.
+import { defectsOf } from "./demonstration-defects.js";
+import { parse } from "./demonstration-lines.js";
+import { element } from "./dom.js";
+
+/** @typedef {import("./demonstration-edits.js").Line} Line */
+
+export class LineList {
+  /** @type {Map<Line, HTMLElement>} */ #rows = new Map();
+  /** @type {HTMLElement[]} */ #selected = [];
+  #list;
+
+  /** @param {HTMLElement} list */
+  constructor(list) {
+    this.#list = list;
+  }
+
+  /** @param {number} at @returns {HTMLElement | undefined} */
+  row(at) {
+    return this.#list.children[at];
+  }
+
+  /** @param {Element} target @returns {number} -1 outside any row. */
+  positionOf(target) {
+    return [...this.#list.children].indexOf(target.closest(".line"));
+  }
+
+  /**
+   * @param {Line[]} lines
+   * @param {import("./demonstration-edits.js").Place[]} places
+   * @param {number} typingAt The row that holds the field, which must not be built anew; -1 if none.
+   */
+  draw(lines, places, typingAt) {
+    const typing = this.#list.querySelector(".typing");
+    const kept = (line) => (this.#rows.get(line) === typing ? null : this.#rows.get(line));
+    const rows = lines.map((line, at) => (at === typingAt && typing) || kept(line) || build(line));
+    const wanted = new Set(rows);
+    for (const row of [...this.#list.children]) if (!wanted.has(row)) row.remove();
+    let next = this.#list.firstElementChild;
+    rows.forEach((row, at) => {
+      if (row === next) next = row.nextElementSibling;
+      else this.#list.insertBefore(row, next);
+      const { number, group, starts, ends } = places[at];
+      setText(row.children[0], starts ? String(group) : "");
+      setText(row.children[1], number ? String(number) : "");
+      row.classList.toggle("starts", starts);
+      row.classList.toggle("ends", ends);
+    });
+    // A struck line inside a group carries the group's bracket past itself.
+    let open = false;
+    rows.forEach((row, at) => {
+      if (places[at].number) open = !places[at].ends;
+      else row.classList.toggle("outside", !open);
+    });
+    this.#rows = new Map(lines.map((line, at) => [line, rows[at]]));
+  }
+
+  /** @param {import("./demonstration-edits.js").Range} range @param {number} cursor */
+  select([first, last], cursor) {
+    for (const row of this.#selected) {
+      row.classList.remove("selected");
+      row.removeAttribute("aria-current");
+    }
+    this.#selected = [...this.#list.children].slice(first, last + 1);
+    for (const row of this.#selected) row.classList.add("selected");
+    this.row(cursor)?.setAttribute("aria-current", "true");
+  }
+}
+
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** @param {Line} line */
+function build(line) {
+  const { verb, rest, faults } = parse(line.text);
+  const words = faults.length ? [element("span", {}, line.text)] : [element("b", { class: "verb" }, verb), " ", element("span", {}, rest)];
+  const defects = defectsOf(line);
+  return element(
+    "li",
+    { class: line.struck ? "line struck" : "line" },
+    element("button", { class: "group", "data-row": "cut", tabindex: -1, title: "Cut or join here" }),
+    element("span", { class: "number" }),
+    element("span", { class: "words" }, ...words),
+    element("button", { class: "quiet strike", "data-row": "strike", tabindex: -1 }, line.struck ? "Restore" : "Strike"),
+    ...defects.map((defect, position) => flaw(defect, position, line, defects)),
+  );
+}
+
+/** A key settles the first defect that it can, so only that one's button shows it. */
+function flaw(defect, position, line, defects) {
+  const button = (way, key) =>
+    defect[way] &&
+    element(
+      "button",
+      { "data-row": way, "data-defect": position, tabindex: -1 },
+      defect[way].label,
+      defects.find((other) => other[way]) === defect && element("kbd", {}, key),
+    );
+  const quote = defect.quote && element("q", {}, ...marked(defect.quote, line.text));
+  const text = element("span", {}, element("b", {}, `${defect.name}. `), `${defect.detail} `, quote);
+  return element("p", { class: "flaw" }, text, button("take", "T"), button("keep", "K"));
+}
+
+/** The text, with the words that differ from the other's marked. */
+function marked(text, other) {
+  const [words, others] = [text, other].map((whole) => whole.split(/(?<=\s)|(?=\s)/));
+  let [head, tail] = [0, 0];
+  while (head < words.length && words[head] === others[head]) head += 1;
+  while (tail < Math.min(words.length, others.length) - head && words.at(-1 - tail) === others.at(-1 - tail)) tail += 1;
+  const part = (from, to) => words.slice(from, to).join("");
+  const middle = part(head, words.length - tail);
+  return [part(0, head), middle && element("mark", {}, middle), part(words.length - tail)];
+}

@@ -1,0 +1,84 @@
+// An action's own screen above the one that its group starts from. If its target is on both, it belongs to the group.
+import { byId, clamp } from "./dom.js";
+import { drawActions, pointsOf } from "./overlay.js";
+
+/**
+ * @typedef {import("./overlay.js").Screen} Screen
+ * @typedef {{index: number, actions: import("./overlay.js").Action[], before: Screen | null, after: Screen | null}} Step
+ */
+
+const CLOSE_UP_SCALE = 0.8;
+
+export class Screens {
+  after = false;
+  marked = true;
+  #steps;
+  #redraw = () => {};
+  /** Images being fetched ahead, held so that they are not dropped. @type {HTMLImageElement[]} */
+  #ahead = [];
+
+  /** @param {Record<number, Step>} steps */
+  constructor(steps) {
+    this.#steps = steps;
+    this.shown = Object.values(steps).some((step) => step.before || step.after);
+    byId("screens").hidden = !this.shown;
+    byId("guide").hidden = this.shown;
+    new ResizeObserver(() => this.#redraw()).observe(byId("screens"));
+  }
+
+  /**
+   * @param {import("./demonstration-edits.js").Line[]} lines
+   * @param {import("./demonstration-edits.js").Place[]} places
+   * @param {number} cursor
+   */
+  draw(lines, places, cursor) {
+    if (!this.shown) return;
+    this.#redraw = () => this.draw(lines, places, cursor);
+    const stepAt = (at) => this.#steps[lines[at]?.step];
+    const step = stepAt(cursor);
+    const actions = step?.actions ?? [];
+    const side = this.after ? "after" : "before";
+    const name = places[cursor]?.number ? `action ${places[cursor].number}` : "this line";
+    this.#view(byId("own-screen"), step?.[side], actions, {
+      caption: `The screen ${side} ${name}${step ? ` · step ${step.index} of the run` : ""}`,
+      missing: step ? `The run has no screenshot from ${side} this step.` : "This line was typed, so it has no screenshot.",
+    });
+
+    // An action that starts a group would be shown twice. The group above is the one that it could join.
+    const above = lines.findLastIndex((line, at) => at < cursor && !line.struck);
+    const joins = places[cursor]?.starts && above >= 0;
+    const { group, start } = places[joins ? above : cursor] ?? {};
+    this.#view(byId("group-screen"), group ? stepAt(start)?.before : null, actions, {
+      caption: !group ? "Start of the group" : joins ? `Start of group ${group}, above · is the target here already? Then join` : `Start of its group, ${group}${start === cursor ? "" : " · is the target missing here? Then cut"}`,
+      missing: group ? "The group’s first action has no screenshot." : "No group has started yet.",
+    });
+
+    const near = [1, 2, -1].map((by) => stepAt(cursor + by)?.[side]).filter(Boolean);
+    this.#ahead = near.map(({ url }) => Object.assign(new Image(), { src: url }));
+  }
+
+  #view(figure, screen, actions, { caption, missing }) {
+    const [point] = actions.flatMap(pointsOf);
+    figure.querySelector("figcaption").textContent = caption;
+    figure.querySelector(".missing").textContent = screen ? "" : missing;
+    const [whole, closeUp] = figure.querySelectorAll(".whole, .close-up");
+    whole.hidden = closeUp.hidden = !screen;
+    if (!screen) return;
+    const scale = Math.min(whole.clientWidth / screen.width, whole.clientHeight / screen.height);
+    this.#place(whole, screen, actions, scale, [screen.width / 2, screen.height / 2]);
+    closeUp.classList.toggle("idle", !point);
+    if (point) this.#place(closeUp, screen, actions, Math.max(CLOSE_UP_SCALE, 2 * scale), point);
+  }
+
+  /** Shows a screen at a scale, with a point as near the middle of the frame as its edges allow. */
+  #place(frame, screen, actions, scale, [x, y]) {
+    const offset = (room, size, at) => (size <= room ? (room - size) / 2 : clamp(room / 2 - at, room - size, 0));
+    const [width, height] = [screen.width * scale, screen.height * scale];
+    const [left, top] = [offset(frame.clientWidth, width, x * scale), offset(frame.clientHeight, height, y * scale)];
+    Object.assign(frame.firstElementChild.style, { width: `${width}px`, height: `${height}px`, left: `${left}px`, top: `${top}px` });
+    const image = frame.querySelector("img");
+    // A new element, so that the old picture never stays under the new marker while this one loads.
+    if (image.getAttribute("src") !== screen.url) image.replaceWith(Object.assign(new Image(), { src: screen.url, alt: "Screenshot", decoding: "sync" }));
+    drawActions(frame.querySelector("svg"), this.marked ? actions : [], screen, 1 / (scale || 1));
+  }
+}

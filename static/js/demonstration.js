@@ -1,0 +1,222 @@
+// The demonstration editor's commands, by key and by mouse.
+import { defectsOf, mendCertain } from "./demonstration-defects.js";
+import { Editor } from "./demonstration-editor.js";
+import * as edits from "./demonstration-edits.js";
+import { counted } from "./demonstration-summary.js";
+import { ask, byId, pageData, toast } from "./dom.js";
+import { bindKeys } from "./keys.js";
+import * as outbox from "./outbox.js";
+
+const data = pageData("editor-data");
+const editor = new Editor(data);
+
+/** Makes a command of an edit of the selected lines. */
+const onRange = (edit) => () => editor.lines.length && editor.apply(edit(editor.lines, editor.range));
+
+/** Makes a command that moves the cursor, or with Shift extends the selection. @param {() => number} target */
+const goTo = (target) => (key) => editor.select(target(), key.startsWith("Shift") ? { anchor: editor.anchor } : {});
+
+const withShift = (code) => [code, `Shift+${code}`];
+
+function pageSize() {
+  const rowHeight = byId("lines").offsetHeight / editor.lines.length;
+  return Math.max(Math.floor(byId("scroller").clientHeight / rowHeight) - 2, 1) || 1;
+}
+
+function nextGroup(key) {
+  const extending = key.startsWith("Shift");
+  // A selection grows to the end of a group; the cursor alone goes to the start of the next.
+  const found = editor.places.findIndex((place, at) => at > editor.cursor && (extending ? place.ends : place.starts));
+  goTo(() => (found < 0 ? Infinity : found))(key);
+}
+
+const previousGroup = goTo(() => editor.places.findLastIndex((place, at) => at < editor.cursor && place.starts));
+
+function cut() {
+  if (editor.lines.length && !onRange(edits.toggleCut)()) toast("A cut goes above an action that has another before it.");
+}
+
+function move(by) {
+  if (!editor.lines.length) return;
+  const { lines, shift } = edits.move(editor.lines, editor.range, by);
+  editor.apply(lines, editor.cursor + shift, editor.anchor + shift);
+}
+
+function remove() {
+  const [first] = editor.range;
+  editor.apply(edits.remove(editor.lines, editor.range), first, first);
+}
+
+/** @param {-1 | 1} by */
+function seekDefect(by) {
+  const flawed = editor.lines.flatMap((line, at) => (defectsOf(line).length ? [at] : []));
+  const found = by > 0 ? (flawed.find((at) => at > editor.cursor) ?? flawed[0]) : (flawed.findLast((at) => at < editor.cursor) ?? flawed.at(-1));
+  if (found === undefined) toast("No defects are left.");
+  else editor.select(found, { centred: true });
+}
+
+/** Settles a defect of each selected line. @param {"take" | "keep"} way @param {number} [position] Which of the line's. */
+function settle(way, position) {
+  const [first, last] = editor.range;
+  const settled = (line) => (defectsOf(line)[position] ?? defectsOf(line).find((defect) => defect[way]))?.[way].lines() ?? [line];
+  editor.apply(editor.lines.flatMap((line, at) => (at < first || at > last ? [line] : settled(line))));
+}
+
+function mend() {
+  const lines = editor.lines.map(mendCertain);
+  const count = lines.filter((line, at) => line !== editor.lines[at]).length;
+  const left = lines.flatMap(defectsOf).length;
+  editor.apply(lines);
+  toast(`Mended ${counted(count, "line")}.${left ? ` Left for you to judge: ${left}.` : ""}`);
+}
+
+/** @param {"after" | "marked"} setting */
+function toggleScreens(setting) {
+  const { screens } = editor;
+  screens[setting] = !screens[setting];
+  document.querySelector("[data-command=flip]").ariaPressed = screens.after;
+  document.querySelector("[data-command=hide]").ariaPressed = !screens.marked;
+  screens.draw(editor.lines, editor.places, editor.cursor);
+}
+
+/** Opens one of the page's dialogs, and hands over what was typed in it. */
+function prompt(id, use) {
+  const dialog = /** @type {HTMLDialogElement} */ (byId(id));
+  const form = dialog.querySelector("form");
+  form.reset();
+  form.onsubmit = (event) => {
+    dialog.close();
+    document.activeElement.blur(); // The focus goes back to the hidden field or to a button, which would take keys.
+    if (event.submitter.value) use(form.elements[0].value);
+  };
+  dialog.showModal();
+}
+
+function jump(typed) {
+  const wanted = Number(typed.replace(/\D/g, ""));
+  const isGroup = /g/i.test(typed);
+  const found = editor.places.findIndex((place) => place.number && (isGroup ? place.group : place.number) >= wanted);
+  editor.select(found < 0 ? Infinity : found, { centred: true });
+}
+
+async function submit() {
+  const open = editor.lines.filter((line) => line.differs && defectsOf(mendCertain(line)).some((defect) => defect.keep)).length;
+  const isTouched = data.draft.revision > 0 || editor.autosave.content !== data.draft.content;
+  if (open && isTouched) {
+    const text = `The imported lists still differ in ${counted(open, "place")}. If you submit, the lines stay as you see them.`;
+    if (await ask("Some differences are not settled", text, ["Submit anyway", "Go to the next one"])) return seekDefect(1);
+  }
+  editor.autosave.submit();
+}
+
+async function discard() {
+  const isTouched = data.draft.revision > 0 || editor.autosave.content !== data.draft.content;
+  const text = "Your changes in it are dropped. What has been submitted stays as it is.";
+  if (isTouched && (await ask("Discard this draft?", text, ["Discard the draft", "Keep editing"]))) return;
+  outbox.entries().filter((entry) => entry.draft === data.draft.id).forEach(outbox.forget);
+  byId("discard").submit();
+}
+
+const grouped = (group, members) => members.map((command) => ({ group, keys: [], ...command }));
+
+/** @type {import("./keys.js").Command[]} */
+const commands = [
+  ...grouped("Move", [
+    { name: "down", keys: withShift("ArrowDown"), label: "Line above or below", hint: "↑ ↓", repeats: true, run: goTo(() => editor.cursor + 1) },
+    { name: "up", keys: withShift("ArrowUp"), repeats: true, run: goTo(() => editor.cursor - 1) },
+    { name: "next-group", keys: withShift("ArrowRight"), label: "Previous or next group", hint: "← →", repeats: true, run: nextGroup },
+    { name: "previous-group", keys: withShift("ArrowLeft"), repeats: true, run: previousGroup },
+    { name: "page-down", keys: withShift("PageDown"), label: "A page", hint: "PgUp PgDn", repeats: true, run: goTo(() => editor.cursor + pageSize()) },
+    { name: "page-up", keys: withShift("PageUp"), repeats: true, run: goTo(() => editor.cursor - pageSize()) },
+    { name: "first", keys: withShift("Home"), label: "First or last line", hint: "Home End", run: goTo(() => 0) },
+    { name: "last", keys: withShift("End"), run: goTo(() => Infinity) },
+    { name: "go", keys: ["KeyG"], label: "Go to an action or a group", run: () => prompt("go-dialog", jump) },
+    { name: "unselect", keys: ["Escape"], label: "Select a range", hint: "Shift and any of these", run: () => editor.select(editor.cursor) },
+    { name: "all", keys: ["Mod+KeyA"], label: "Select all", run: () => editor.select(editor.cursor && Infinity, { anchor: editor.cursor ? 0 : Infinity }) },
+  ]),
+  ...grouped("Group and trim", [
+    { name: "cut", keys: ["KeyC", "Space"], label: "Cut above this action, or join", run: cut },
+    { name: "group", label: "Make a range one group, or undo its grouping", hint: "C", run: cut },
+    { name: "strike", keys: ["KeyX"], label: "Strike out, or restore", run: onRange(edits.toggleStrike) },
+  ]),
+  ...grouped("Write", [
+    { name: "add", keys: ["KeyA"], label: "Add below", run: () => editor.add() },
+    { name: "add-above", keys: ["Shift+KeyA"], label: "Add above", run: () => editor.add({ above: true }) },
+    { name: "edit", keys: ["KeyE", "Enter"], label: "Edit", run: () => editor.edit() },
+    { name: "paste", label: "Paste a list", hint: "Ctrl V", run: () => prompt("paste-dialog", (text) => editor.paste(text)) },
+    { name: "delete", keys: ["Backspace", "Delete"], label: "Delete", run: remove },
+    { name: "raise", keys: ["Alt+ArrowUp"], label: "Move up", repeats: true, run: () => move(-1) },
+    { name: "lower", keys: ["Alt+ArrowDown"], label: "Move down", repeats: true, run: () => move(1) },
+    { name: "undo", keys: ["KeyZ", "Mod+KeyZ"], label: "Undo", repeats: true, run: () => editor.travel("undo") },
+    { name: "redo", keys: ["Shift+KeyZ", "Mod+Shift+KeyZ"], label: "Redo", repeats: true, run: () => editor.travel("redo") },
+  ]),
+  ...grouped("Defects", [
+    { name: "next-defect", keys: ["KeyN"], label: "Next defect", run: () => seekDefect(1) },
+    { name: "previous-defect", keys: ["Shift+KeyN"], label: "Previous defect", run: () => seekDefect(-1) },
+    { name: "take", keys: ["KeyT"], label: "Take what is offered", run: () => settle("take") },
+    { name: "keep", keys: ["KeyK"], label: "Keep the single list’s", run: () => settle("keep") },
+    { name: "mend", keys: ["KeyM"], label: "Mend all the certain ones", run: mend },
+  ]),
+  ...grouped("Screenshots", [
+    { name: "flip", keys: ["KeyB"], label: "Before or after", run: () => toggleScreens("after") },
+    { name: "hide", keys: ["KeyH"], label: "Hide the marker", run: () => toggleScreens("marked") },
+  ]),
+  ...grouped("Other", [
+    { name: "submit", keys: ["Mod+Enter"], label: "Submit", run: submit },
+    { name: "discard", run: discard },
+  ]),
+];
+
+/** The buttons inside a row act on that row. */
+const ROW_BUTTONS = {
+  cut,
+  strike: onRange(edits.toggleStrike),
+  take: (position) => settle("take", position),
+  keep: (position) => settle("keep", position),
+};
+
+function bindMouse() {
+  const lines = byId("lines");
+  lines.addEventListener("mousedown", (event) => event.shiftKey && !event.target.closest(".entry") && event.preventDefault());
+  lines.addEventListener("click", (event) => {
+    if (!event.target.isConnected || event.target.closest(".typing")) return;
+    const { row, defect } = event.target.closest("[data-row]")?.dataset ?? {};
+    const clicked = event.target.closest(".line");
+    editor.endTyping(); // That may remove an empty line, so the position is read afterwards.
+    const at = clicked ? editor.list.positionOf(clicked) : -1;
+    if (at < 0) return;
+    editor.select(at, event.shiftKey && !row ? { anchor: editor.anchor } : {});
+    ROW_BUTTONS[row]?.(defect);
+  });
+  lines.addEventListener("dblclick", (event) => event.target.closest(".words") && !editor.isTyping && editor.edit());
+
+  const show = (at) => {
+    editor.endTyping();
+    editor.select(at, { centred: true });
+  };
+  const scrub = (event) => {
+    const { left, width } = byId("overview").getBoundingClientRect();
+    if (event.buttons === 1) show(Math.floor(((event.clientX - left) / width) * editor.lines.length));
+  };
+  byId("overview").addEventListener("pointerdown", (event) => {
+    byId("overview").setPointerCapture(event.pointerId);
+    scrub(event);
+  });
+  byId("overview").addEventListener("pointermove", scrub);
+  byId("defect-list").addEventListener("click", (event) => {
+    const at = event.target.closest("[data-at]")?.dataset.at;
+    if (at) show(Number(at));
+  });
+}
+
+await editor.start();
+bindKeys(commands, (work) => {
+  editor.endTyping();
+  work();
+});
+bindMouse();
+document.addEventListener("paste", (event) => {
+  if (!event.defaultPrevented && !event.target.closest("input, textarea") && !document.querySelector("dialog[open]")) {
+    editor.paste(event.clipboardData.getData("text/plain"));
+  }
+});
