@@ -20,12 +20,13 @@ from exchange.formats.records import (
     RunRecord,
     TaskRecord,
 )
-from exchange.joining import Joiner
+from exchange.joining import Joiner, name_of
 from exchange.labellings import Dataset, store_labelling
 from exchange.plans import store_plans
 from exchange.runs import RunStore
 from exchange.sources import HOLDER, Sources, renamed
 from exchange.summary import Summary
+from exchange.task_names import TaskName
 from exchange.tasks import store_task
 from projects.jobs import Progress
 from projects.models import Project
@@ -89,14 +90,15 @@ class _Import:
         return self._summary
 
     def _import_tasks(self, parts: list[Part]) -> None:
-        for _, record in _records(parts):
-            if isinstance(record, TaskRecord):
-                self._joiner.expect(record)
+        for _, coming in _records(parts):
+            if isinstance(coming, TaskRecord):
+                self._joiner.expect(coming)
         for record, following in pairwise(chain((record for _, record in _records(parts)), [None])):
             if isinstance(record, TaskRecord):
                 self._store_task(record, following.published if isinstance(following, DemonstrationRecord) else None)
                 self._advance("Importing tasks")
             elif isinstance(record, Problem):
+                self._dataset(record.place).has_refused_tasks |= record.severity == "error"
                 self._summary.problems.append(record)
 
     def _import_runs(self, records: Iterable[tuple[Part, Record]], *, may_wait: bool) -> list[tuple[Part, Place]]:
@@ -122,9 +124,8 @@ class _Import:
     def _store_task(self, record: TaskRecord, published: dict[str, Any] | None) -> None:
         with self._reporting(record.place), transactions.exclusive(self._project):
             task = store_task(record=record, published=published, joiner=self._joiner, summary=self._summary)
-            if record.plans:
-                versions = store_plans(task=task, record=record, summary=self._summary)
-                self._datasets[record.place.path.parent].plans[task.pk] = versions
+            versions = store_plans(task=task, record=record, summary=self._summary)
+            self._dataset(record.place).tasks[name_of(record)] = task.pk, versions
 
     def _store_run(self, record: RunRecord, copies: copying.Copies, *, may_wait: bool) -> bool:
         """False if the run was left for later."""
@@ -135,16 +136,19 @@ class _Import:
             with transactions.exclusive(self._project):
                 run = self._runs.store(record, images, may_wait=may_wait)
             if run and record.key:
-                self._datasets[record.place.path.parent].runs[record.key] = run.pk
+                self._dataset(record.place).runs[record.key] = run.pk, TaskName(record.domain, record.task_key)
             return run is not None
         return True
 
     def _store_labelling(self, record: LabellingRecord) -> None:
         if self._protocol and self._protocol != record.protocol:
             record = replace(record, protocol=self._protocol, protocol_version=None)
-        dataset = self._datasets[record.place.path.parent]
+        dataset = self._dataset(record.place)
         with self._reporting(record.place), transactions.exclusive(self._project):
             store_labelling(project=self._project, record=record, dataset=dataset, summary=self._summary)
+
+    def _dataset(self, place: Place) -> Dataset:
+        return self._datasets[place.path.parent]
 
     @contextmanager
     def _reporting(self, place: Place) -> Iterator[None]:

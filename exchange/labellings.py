@@ -8,6 +8,7 @@ from annotate.models import Labelling, Protocol, Rater, WorkItem
 from exchange.formats.records import LabellingRecord
 from exchange.plans import Versions
 from exchange.summary import Summary
+from exchange.task_names import TaskName
 from projects.models import Project
 from projects.refusals import Refused
 from subgoals.labelling import check_targets
@@ -20,19 +21,30 @@ from trajectories.models import Run
 class Dataset:
     """What one dataset's ids and numbers have turned out to mean in the project."""
 
-    runs: dict[str, int] = field(default_factory=dict)  # By run_id.
-    plans: dict[int, Versions] = field(default_factory=dict)  # By task.
+    tasks: dict[TaskName, tuple[int, Versions]] = field(default_factory=dict)
+    runs: dict[str, tuple[int, TaskName]] = field(default_factory=dict)  # By run_id, with the task that it names.
     labellings: dict[int, bool] = field(default_factory=dict)  # Whether the line that gave each was the final one.
+    has_refused_tasks: bool = False
+
+    def versions(self, name: TaskName, run: Run) -> Versions:
+        """Refuses wherever the labels' numbers might be those of a plan that the run's task does not have."""
+        if name not in self.tasks and self.has_refused_tasks:
+            raise Refused(f"The task “{name}” may be one that was refused, so its labellings are too.")
+        task, versions = self.tasks.get(name, (run.task_id, {}))
+        if versions and task != run.task_id:
+            raise Refused(f"The run is stored under “{run.task}”, so it cannot take labels on the plan of “{name}”.")
+        return versions
 
 
 def store_labelling(*, project: Project, record: LabellingRecord, dataset: Dataset, summary: Summary) -> None:
     """Call it inside `transactions.exclusive`."""
     if record.run_key not in dataset.runs:
         raise Refused(f"The run “{record.run_key}” was refused, so its labelling is too.")
-    run = Run.objects.select_related("task").get(pk=dataset.runs[record.run_key])
+    run_id, task_name = dataset.runs[record.run_key]
+    run = Run.objects.select_related("task").get(pk=run_id)
     protocol = protocols.find_protocol(project, record.protocol, record.protocol_version)
     rater = submissions.named_rater(project, record.rater, record.rater_kind)
-    versions = dataset.plans.get(run.task_id, {})
+    versions = dataset.versions(task_name, run)
     plan = _plan(record, run, protocol, versions)
 
     earlier = _by_rater(run, rater, record)

@@ -68,7 +68,7 @@ class Log:
 def make_key(record: RunRecord, log: Log) -> str:
     """A run_id that every store gives to this log."""
     lines = [(line.raw or line.actions, line.reasoning, line.time and line.time.isoformat()) for line in log.lines]
-    facts = [record.agent, record.domain, record.task_key, record.trial, lines or list(log.remarks)]
+    facts = [record.agent, record.domain, record.task_key, record.trial, lines, [] if lines else log.remarks]
     return f"run-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]}"
 
 

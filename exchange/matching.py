@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from exchange.formats.records import RunRecord
-from exchange.logs import Line, Log, is_made_key
+from exchange.logs import Line, Log, is_made_key, make_key
 from trajectories.models import Agent, Run, Step, Task
 
 
@@ -57,9 +57,9 @@ class Matcher:
         return not record.key and claim.steps == len(record.steps) and same_trial
 
 
-def siblings_of(record: RunRecord, task: Task | None, agent: Agent) -> list[Run]:
+def siblings_of(record: RunRecord, log: Log, task: Task | None, agent: Agent) -> list[Run]:
     """The agent's runs on the task, and any that came under this name and had to stay with another task."""
-    logged = Q(logged_domain=record.domain, logged_task_key=record.task_key)
+    logged = Q(logged_domain=record.domain, logged_task_key=record.task_key) | Q(key=make_key(record, log))
     related = Q(task=task) | logged if task else logged
     return list(agent.runs.filter(related).order_by("trial"))
 
@@ -81,8 +81,6 @@ def _labels_fit(run: Run, log: Log) -> bool:
 def _stored_logs(runs: list[Run]) -> dict[int, Log]:
     lines = defaultdict(list)
     steps = Step.objects.filter(run__in=runs).order_by("run", "index")
-    for run, *line in steps.values_list(
-        "run", "raw", "actions", "reasoning", "time", "after__sha256", "after__extension"
-    ):
-        lines[run].append(Line(*line))
+    for row in steps.values_list("run", "raw", "actions", "reasoning", "time", "after__sha256", "after__extension"):
+        lines[row[0]].append(Line(*row[1:]))
     return {run.pk: Log(lines[run.pk], run.remarks) for run in runs}

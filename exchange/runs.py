@@ -29,7 +29,7 @@ class RunStore:
         name, log = TaskName(record.domain, record.task_key), Log.of(record, images)
         task = self._joiner.find(name)
         agent, _ = Agent.objects.get_or_create(project=self._project, name=record.agent)
-        siblings = siblings_of(record, task, agent)
+        siblings = siblings_of(record, log, task, agent)
         run = self._matcher.find(record, log, siblings)
         if run is None:
             task = task or self._joiner.placeholder(name)

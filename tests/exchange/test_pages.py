@@ -1,0 +1,158 @@
+import io
+import shutil
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+from django.urls import reverse
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from projects import jobs, limits
+from projects.models import Job
+from tests.exchange.files import contents, png, write_dataset, write_run
+
+
+def url(name, *arguments):
+    return reverse(name, args=["study", *arguments])
+
+
+def form(files, **fields):
+    return {**fields, **{f"path:{name}": SimpleUploadedFile("file", data) for name, data in files.items()}, "end": 1}
+
+
+def work():
+    job = jobs.unclaimed().get()
+    jobs.run(job.pk)
+    return Job.objects.get(pk=job.pk)
+
+
+@pytest.fixture
+def client(client_of, lead):
+    return client_of(lead)
+
+
+@pytest.fixture
+def left_on_disk(settings):
+    return lambda: list(settings.STEPMARK_HOME.glob("uploads/*"))
+
+
+@pytest.fixture
+def run_files(fresh):
+    write_run(root := fresh())
+    return contents(root)
+
+
+def test_an_uploaded_folder_is_imported_and_removed(project, client, run_files, left_on_disk):
+    page = client.post(url("import-upload"), form(run_files, agent="named")).json()["url"]
+    assert "Waiting for a worker" in client.get(page).text
+    work()
+    assert "Newly stored" in client.get(page).text
+    assert "1 run, 3 steps and 3 screenshots" in client.get(url("import")).text
+    assert (project.runs.get().agent.name, left_on_disk()) == ("named", [])
+
+
+def test_loose_files_may_be_one_dataset(client, fresh):
+    client.post(url("import-upload"), form(contents(write_dataset(fresh()))))
+    assert work().result["in_words"] == "1 task, 1 run, 3 steps and 1 labelling"
+
+
+def test_errors_come_first_as_text_under_the_uploaded_name(client, fresh, settings):
+    write_run(root := fresh(), images=False)
+    page = client.post(url("import-upload"), form(contents(root) | {"<b>.zip": b"not a zip"})).json()["url"]
+    work()
+    text = client.get(page).text
+    assert text.index('"place">&lt;b&gt;.zip<') < text.index('"place">agent-a/os/t1/traj.jsonl, line 1<')
+    assert str(settings.STEPMARK_HOME) not in text
+
+
+def test_a_run_with_no_folder_for_its_agent_asks_for_a_name(client, fresh):
+    write_run(root := fresh())
+    client.post(url("import-upload"), form(contents(root / "agent-a")))
+    assert "Give the agent's name" in work().result["groups"][0]["problems"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a/b": b"x", "../../escaped": b"x"}, "points outside"),
+        ({"/escaped": b"x"}, "points outside"),
+        ({"a/b": b"x", "a/b/c": b"x"}, "Two files"),
+        ({"traj.jsonl": b"{}"}, "Upload its folder"),
+        ({"big.zip": bytes(6000)}, "holds at most"),
+        ({}, "Choose a folder"),
+    ],
+)
+def test_a_bad_upload_is_refused_and_leaves_nothing(client, left_on_disk, monkeypatch, files, cause):
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", 5000)
+    assert cause in client.post(url("import-upload"), form(files)).json()["detail"]
+    assert (left_on_disk(), Job.objects.count()) == ([], 0)
+
+
+def test_an_upload_that_broke_off_is_not_imported(client, run_files):
+    body = encode_multipart(BOUNDARY, form(run_files))
+    assert "cut off" in client.generic("POST", url("import-upload"), body[:-150], MULTIPART_CONTENT).json()["detail"]
+
+
+def test_an_upload_needs_the_csrf_token(lead, run_files, left_on_disk):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(lead.user)
+    assert (client.post(url("import-upload"), form(run_files)).status_code, left_on_disk()) == (403, [])
+    token = str(client.get(url("import")).context["csrf_token"])
+    assert client.post(url("import-upload"), form(run_files, csrfmiddlewaretoken=token)).status_code == 201
+
+
+def test_only_a_lead_gets_in(client, client_of, reviewer, outsider, run_files):
+    client.post(url("export"), {"format": "osworld-pro"})
+    job = work()
+    for page in (url("import"), url("export"), url("export-job", job.pk), url("export-download", job.pk)):
+        assert [one.get(page).status_code for one in (client_of(reviewer), client_of(outsider))] == [403, 404]
+        assert b"".join(client.get(page))
+    assert client_of(reviewer).post(url("import-upload"), form(run_files)).status_code == 403
+    assert client_of(outsider).get(reverse("export-download", args=["other", job.pk])).status_code == 404
+
+
+def test_a_killed_export_offers_nothing_and_is_taken_up_again(client, load, fresh, settings):
+    load(write_run(fresh()))
+    client.post(url("export"), {"format": "osworld-pro"})
+    Job.objects.update(state="running", attempt=1, lease_ends_at=timezone.now() - timedelta(seconds=1))
+    folder = settings.STEPMARK_HOME / "exports" / str(Job.objects.get().pk)
+    folder.mkdir(parents=True)
+    (folder / "attempt-1.zip").write_bytes(b"half")
+    assert client.get(url("export-download", folder.name)).status_code == 404
+    whole = b"".join(client.get(url("export-download", work().pk)))
+    assert "manifest.json" in zipfile.ZipFile(io.BytesIO(whole)).namelist()
+    assert len(list(folder.iterdir())) == 1
+
+
+def test_old_exports_make_room_for_new_ones(client):
+    for _ in range(4):
+        client.post(url("export"), {"format": "osworld-pro"})
+        work()
+    assert [bool(path) for _, path in client.get(url("export")).context["history"]] == [True, True, True, False]
+
+
+@pytest.mark.browser
+def test_upload_and_download_in_a_browser(page_of, lead, fresh, tmp_path):
+    write_run(root := fresh())
+    write_run(other := fresh(), "xy", at="agent-b/os/t1")
+    page = page_of(lead)
+    page.goto(url("import"))
+    page.set_input_files("#folder", root / "agent-a")
+    page.set_input_files("#files", shutil.make_archive(str(tmp_path / "more"), "zip", other))
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_text("Waiting for a worker").wait_for()
+    work()
+    expect(page.locator(".counts dd")).to_have_text(["0", "2", "5", "5", "0", "0"])
+
+    page.get_by_role("link", name="Export").click()
+    page.get_by_role("button", name="Export osworld-pro").click()
+    page.get_by_text("Waiting for a worker").wait_for()
+    work()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert png("True xy") in map(archive.read, archive.namelist())
