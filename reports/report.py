@@ -37,6 +37,7 @@ class Table:
     subject: str  # The heading over the rows' names.
     columns: Sequence[Column]
     rows: Sequence[Row]
+    note: str = ""
 
 
 @dataclass(frozen=True)

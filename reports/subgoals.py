@@ -15,12 +15,12 @@ from subgoals.scoring import Apart, Score, ScoredRun, score_runs
 
 FIGURES = {
     "solved": Column("Solved", "Runs that complete every feasible subgoal.", "run"),
-    "subgoals_completed": Column("Subgoals completed", "Completed ÷ feasible subgoals, averaged over runs.", "run"),
-    "irrelevant_steps": Column("Irrelevant steps", "Steps that serve no subgoal ÷ all steps.", "step"),
+    "subgoals_completed": Column("Subgoals completed", "Mean share of a run’s feasible subgoals.", "run"),
+    "irrelevant_steps": Column("Irrelevant steps", "Share of all steps that serve no subgoal.", "step"),
 }
 APART = {
     Apart.UNLABELLED: Column("Not labelled"),
-    Apart.AWAITING_REVIEW: Column("Awaiting review", "No final labelling, and not exactly one by a person."),
+    Apart.AWAITING_REVIEW: Column("Awaiting review", "No final, nor just one by a person."),
     Apart.PARTLY_LABELLED: Column("Partly labelled", "Some steps have no label."),
     Apart.NO_FEASIBLE_SUBGOAL: Column("No feasible subgoal", "The plan leaves nothing to complete."),
 }
@@ -149,10 +149,12 @@ def _warnings(used: Counter[Rater], scored: list[ScoredRun]) -> list[str]:
 def _tables(agents: list[AgentScores]) -> list[Table]:
     if not agents:
         return []
-    scores = [Row(agent.name, list(agent.figures.values()), {"agent": agent.name}) for agent in agents]
+    scores = [Row(agent.name, list(agent.figures.values()), {"agent": agent.name}) for agent in agents if agent.runs]
     counts = [Row(a.name, [a.runs, a.tasks, *a.apart.values()], {"agent": a.name}) for a in agents]
     counted = [Column("Scored"), Column("On tasks", "The tasks of the scored runs."), *APART.values()]
-    return [Table("Scores", "Agent", list(FIGURES.values()), scores), Table("Runs", "Agent", counted, counts)]
+    unscored = ", ".join(agent.name for agent in agents if not agent.runs)
+    note = unscored and f"Undefined, as no run is scored: {unscored}."
+    return [Table("Scores", "Agent", list(FIGURES.values()), scores, note), Table("Runs", "Agent", counted, counts)]
 
 
 def _as_json(agent: AgentScores) -> dict[str, Any]:

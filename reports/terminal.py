@@ -15,16 +15,20 @@ def print_report(report: Report) -> None:
     for warning in report.warnings:
         console.print(_plain(warning, "yellow"))
     for table in report.tables:
-        console.print(_grid(table))
+        if table.rows:
+            console.print(_grid(table))
+        if table.note:
+            console.print(_plain(table.note))
     if report.tables:
         console.print(_plain("In brackets: 95% intervals, from resampling tasks.", "dim"))
 
 
 def _grid(table: Table) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False)
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, padding=0)
     grid.add_column(table.subject, overflow="fold")
     for column in table.columns:
-        grid.add_column(column.heading, justify="right", overflow="fold")
+        # Counts are short, so their headings wrap and leave the room to the names.
+        grid.add_column(column.heading, justify="right", overflow="fold", max_width=None if column.unit else 9)
     for row in table.rows:
         grid.add_row(_plain(row.name), *map(_cell, row.cells, table.columns))
     return grid

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from projects import limits
 from projects.api import MemberAPIView
+from projects.refusals import Refused
 from subgoals import plan_editing
 from subgoals.plans import NewSubgoal
 
@@ -23,7 +24,15 @@ class SubgoalSerializer(serializers.Serializer[NewSubgoal]):
 
 class EditSerializer(serializers.Serializer[Any]):
     base = serializers.IntegerField(min_value=0)
-    subgoals = SubgoalSerializer(many=True)
+    subgoals = serializers.ListField()
+
+
+def _subgoal(number: int, fields: Any) -> NewSubgoal:
+    serializer = SubgoalSerializer(data=fields)
+    if not serializer.is_valid():
+        field, faults = next(iter(serializer.errors.items()))
+        raise Refused(f"Subgoal {number}, {'application' if field == 'app' else field}: {faults[0]}")
+    return NewSubgoal(**serializer.validated_data)
 
 
 class SavePlan(MemberAPIView):
@@ -33,7 +42,7 @@ class SavePlan(MemberAPIView):
         serializer = EditSerializer(data=request.data)
         serializer.is_valid(raise_exception=True)
         base = serializer.validated_data["base"]
-        subgoals = [NewSubgoal(**fields) for fields in serializer.validated_data["subgoals"]]
+        subgoals = [_subgoal(number, fields) for number, fields in enumerate(serializer.validated_data["subgoals"], 1)]
         try:
             plan = plan_editing.edit_plan(task=task, member=member, subgoals=subgoals, base=base)
         except plan_editing.Overtaken as overtaken:

@@ -98,13 +98,6 @@ async function send() {
   }
 }
 
-/** @param {{detail?: string, subgoals?: object[]}} refusal */
-function explain({ detail, subgoals }) {
-  if (detail) return detail;
-  const position = subgoals.findIndex((faults) => Object.keys(faults).length);
-  return `Subgoal ${position + 1}: ${Object.values(subgoals[position]).flat().join(" ")}`;
-}
-
 async function save() {
   if (saving || base < versionOf(current)) return;
   if (!subgoalsOf(editor.rows).length) return complain("Write at least one subgoal.");
@@ -126,7 +119,7 @@ async function save() {
   } else if (status === 403) {
     complain(`Not saved: ${body.detail} `, element("a", { href: location.href }, "Sign in again"), "; your typing will be here.");
   } else {
-    complain(`Not saved: ${status ? explain(body) : "the server did not answer. Your typing is kept, so try again."}`);
+    complain(`Not saved: ${body.detail ?? "the server did not answer. Your typing is kept, so try again."}`);
   }
 }
 

@@ -34,7 +34,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         "holds": _holdings(member),
         "counts": {state.name.lower(): counts[state] for state in State},
         "bands": _bands(states_for(member), counts),
-        "drafts": runs.filter(Q(state=State.DRAFT)).select_related("task").order_by("task", "slug")[:DRAFTS_SHOWN],
+        "drafts": runs.filter(state=State.DRAFT).select_related("task").order_by("task", "slug")[:DRAFTS_SHOWN],
     }
     return render(request, "pages/home.html", context)
 

@@ -51,7 +51,7 @@ def tasks(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _tasks_with_counts(member: Member) -> QuerySet[Task]:
     runs = Run.objects.filter(task=OuterRef("pk"))
-    labelled = runs_with_state(member).filter(Q(state__in=LABELLED), task=OuterRef("pk"))
+    labelled = runs_with_state(member).filter(state__in=LABELLED, task=OuterRef("pk"))
     last_subgoal = Subgoal.objects.filter(plan__task=OuterRef("pk")).order_by("-plan__version", "-number")
     return member.project.tasks.defer("original").annotate(
         run_count=_count(runs),

@@ -1,0 +1,156 @@
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotate import drafts, submissions
+from annotate.models import Draft
+from tests.study import make_labelling, make_plan, make_run, make_task
+from trajectories.models import Agent, Run
+
+
+@pytest.fixture
+def listed(client_of):
+    return lambda member, name, **query: list(client_of(member).get(f"/p/study/{name}", query).context["listing"].page)
+
+
+@pytest.fixture
+def task(project):
+    task = make_task(project, "first", instruction="Rename the 資料 folder.")
+    make_plan(task)
+    return task
+
+
+def start_draft(member, run, revision):
+    draft = drafts.open_draft(
+        item=submissions.run_item(run, "subgoals"), rater=submissions.rater_of(member), content={}
+    )
+    Draft.objects.filter(pk=draft.pk).update(revision=revision)
+
+
+def test_every_word_of_a_search_must_match(listed, lead, task, project):
+    run = make_run(task)
+    make_run(make_task(project, instruction="Rename the file."))
+    assert (listed(lead, "tasks", q="rename 資料"), listed(lead, "runs", q="rename 資料")) == ([task], [run])
+
+
+def test_filters_combine(listed, lead, task, project):
+    wanted = make_run(task, agent="a", score=1)
+    make_run(task, agent="b", score=0)
+    make_run(make_task(project, domain="gimp"), agent="a", score=1)
+    assert listed(lead, "runs", agent="a", score="full", domain="os") == [wanted]
+    assert listed(lead, "tasks", agent="a", score="full", domain="os") == [task]
+    assert listed(lead, "tasks", agent="b", score="full") == []
+
+
+def test_runs_without_a_score_sort_last_either_way(listed, lead, task):
+    none, low, high = (make_run(task, score=score) for score in (None, 0, 1))
+    assert listed(lead, "runs", sort="score") == [low, high, none]
+    assert listed(lead, "runs", sort="-score") == [high, low, none]
+
+
+def test_pages_hold_each_run_once_and_keep_the_filters(listed, client_of, lead, task):
+    runs = {make_run(task, steps=0) for _ in range(51)}
+    assert {*listed(lead, "runs", sort="steps"), *listed(lead, "runs", sort="steps", page=2)} == runs
+    assert "?domain=os&amp;page=2" in client_of(lead).get("/p/study/runs?domain=os").text
+
+
+def test_each_state_finds_its_run(listed, lead, task, project):
+    runs = {
+        state: make_run(task, steps=1) for state in ("unlabelled", "draft", "submitted", "awaiting-review", "final")
+    }
+    runs["no-plan"] = make_run(make_task(project))
+    start_draft(lead, runs["unlabelled"], revision=0)
+    start_draft(lead, runs["draft"], revision=1)
+    for state, rater in [("submitted", "a"), ("submitted", "a"), ("awaiting-review", "a"), ("awaiting-review", "b")]:
+        make_labelling(runs[state], "1c", rater=rater)
+    make_labelling(runs["final"], "1c", final=True)
+    assert {state: listed(lead, "runs", state=state) for state in runs} == {state: [run] for state, run in runs.items()}
+
+
+def test_a_task_counts_its_current_subgoals_and_labelled_runs(listed, lead, task):
+    make_labelling(make_run(task, steps=1), "1c")
+    make_run(task)
+    make_plan(task, 1)
+    [row] = listed(lead, "tasks", state="to-label")
+    assert (row.subgoal_count, row.run_count, row.labelled_count) == (1, 2, 1)
+
+
+def test_a_placeholder_shows_its_runs_wording_or_says_that_none_is_known(client_of, lead, project):
+    make_run(make_task(project, instruction="", placeholder=True), instruction="As the log says.")
+    make_run(make_task(project, instruction="", placeholder=True))
+    for name in ("tasks", "runs"):
+        page = client_of(lead).get(f"/p/study/{name}").text
+        assert "As the log says." in page and "The instruction is unknown" in page
+
+
+@pytest.mark.parametrize(
+    "value", ["", "-", "--task", "0", "-1", "nan", "9" * 5000, "%_\\", "a " * 3000, "²", "key"], ids=len
+)
+def test_odd_query_values_still_give_a_list(client_of, lead, task, value):
+    make_run(task)
+    query = dict.fromkeys(["q", "agent", "domain", "score", "state", "sort", "page"], value)
+    assert [client_of(lead).get(f"/p/study/{name}", query).status_code for name in ("tasks", "runs")] == [200, 200]
+
+
+@pytest.mark.parametrize("name", ["", "tasks", "runs", "tasks/{}", "tasks/{}/plan", "reports/subgoals"])
+def test_ten_times_the_data_takes_the_same_queries(client_of, lead, task, project, name):
+    def queries_after_adding(count):
+        for number in range(count):
+            other = make_task(project, domain=f"domain-{number}")
+            for one in (task, other):
+                make_plan(one, number + 1)
+                make_labelling(make_run(one, steps=1, agent=f"agent-{number}"), "1c", rater=f"rater-{number}")
+            start_draft(lead, make_run(other), revision=1)
+        client = client_of(lead)
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(f"/p/study/{name.format(task.pk)}").status_code == 200
+        return len(queries)
+
+    assert queries_after_adding(1) == queries_after_adding(9)
+
+
+def test_nothing_hidden_changes_a_blind_members_pages(client_of, annotator, reviewer, task, project):
+    first, second = make_run(task, steps=1, score=0), make_run(task, steps=1, score=1)
+    queries = [
+        "",
+        "q=secret",
+        "agent=secret",
+        "score=full",
+        "sort=-score",
+        "sort=agent",
+        "state=final",
+        "state=submitted",
+    ]
+    paths = ["", f"tasks/{task.pk}", *(f"{name}?{query}" for name in ("tasks", "runs") for query in queries)]
+
+    def pages(member):
+        client = client_of(member)
+        return [re.sub(r'value="\w{64}"', "", client.get(f"/p/study/{path}").text) for path in paths]
+
+    blind, sighted = pages(annotator), pages(reviewer)
+    agent = Agent.objects.create(project=project, name="secret")
+    Run.objects.filter(pk=first.pk).update(agent=agent, score=0.5, trial=7, key="secret-1")
+    Run.objects.filter(pk=second.pk).update(score=None)
+    make_labelling(first, "1c", final=True)
+    make_labelling(second, "-")
+    assert pages(annotator) == blind
+    assert all(after != before for after, before in zip(pages(reviewer), sighted, strict=True))
+
+
+def test_a_blind_list_is_in_the_order_of_the_random_slugs(listed, annotator, task):
+    runs = [make_run(task, slug=slug) for slug in "cab"]
+    assert listed(annotator, "runs") == [runs[1], runs[2], runs[0]]
+
+
+@pytest.mark.browser
+def test_search_and_sort_stay_in_the_address(page_of, lead, task, project):
+    make_run(task)
+    make_run(make_task(project))
+    page = page_of(lead)
+    page.goto("/p/study/runs?sort=-steps")
+    page.get_by_label("Search").fill("rename")
+    page.wait_for_url(re.compile("q=rename.*sort=-steps"))
+    page.reload()
+    assert (page.locator("tbody tr").count(), page.get_by_label("Search").input_value()) == (1, "rename")
