@@ -70,4 +70,4 @@ def named_defects(demonstration: Demonstration) -> list[NamedDefect]:
 
 def _places(numbers: list[int]) -> str:
     more = f" and {len(numbers) - PLACES_SHOWN} more" if len(numbers) > PLACES_SHOWN else ""
-    return f"at {', '.join(map(str, numbers[:PLACES_SHOWN]))}{more}" if numbers else ""
+    return f"at action{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:PLACES_SHOWN]))}{more}" if numbers else ""

@@ -19,7 +19,7 @@ class Demonstration(models.Model):
 
     @property
     def is_final(self) -> bool:
-        return self.submission.item.final_id == self.pk
+        return self.submission.item.final_id == self.submission_id
 
     @property
     def group_count(self) -> int:

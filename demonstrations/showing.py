@@ -39,6 +39,7 @@ def editor_data(draft: Draft, project: Project) -> dict[str, Any]:
     return {
         "url": reverse("demonstration-save", args=[project.name, draft.pk]),
         "draft": draft_state(draft),
+        "edits": draft.corrects_id is not None,
         "steps": _steps(draft, project),
         "verbs": list(lines.VERBS),
         "spellings": lines.SPELLINGS,

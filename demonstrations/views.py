@@ -67,7 +67,7 @@ def of_task(request: HttpRequest, member: Member, task_id: int) -> HttpResponse:
         "undecided": rivals and not choosing.pick(rivals),
         "draft": drafting.unfinished(member, task),
         # In the order of their slugs, which says nothing of the agent.
-        "runs": task.runs.filter(step_count__gt=0).select_related("agent").order_by("slug"),
+        "runs": task.runs.select_related("agent").order_by("slug"),
     }
     return render(request, "demonstrations/of_task.html", context)
 

@@ -57,7 +57,7 @@ function remark(line) {
 
 function spelling(line) {
   const { verb, rest, written, count, faults } = parse(line.text);
-  if (line.struck || !line.text || !faults.length) return null;
+  if (line.struck || !faults.length) return null;
   const name = kinds[faults[0]];
   if (faults.includes("no-verb")) return { name: kinds["no-verb"], detail: "Edit the line, and start it with one." };
   if (faults.includes("unknown-verb")) return { name: kinds["unknown-verb"], detail: `${written} is not one of OSWorld’s actions.` };

@@ -182,7 +182,7 @@ export class Editor {
   }
 
   #remember() {
-    const isSaved = this.#typing && this.lines[this.cursor].text;
+    const isSaved = this.#typing && isSameList(this.lines, this.autosave.content.lines);
     const typing = isSaved ? (this.#typing.isNew ? "new" : "old") : "";
     try {
       sessionStorage.setItem(this.#memory, JSON.stringify([this.cursor, typing]));

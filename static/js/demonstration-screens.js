@@ -48,8 +48,9 @@ export class Screens {
     const above = lines.findLastIndex((line, at) => at < cursor && !line.struck);
     const joins = places[cursor]?.starts && above >= 0;
     const { group, start } = places[joins ? above : cursor] ?? {};
+    const advice = joins ? ", above · join it if the target is here already" : start < cursor ? " · cut if the target is not here yet" : "";
     this.#view(byId("group-screen"), group ? stepAt(start)?.before : null, actions, {
-      caption: !group ? "Start of the group" : joins ? `Start of group ${group}, above · is the target here already? Then join` : `Start of its group, ${group}${start === cursor ? "" : " · is the target missing here? Then cut"}`,
+      caption: group ? `The screen at the start of group ${group}${advice}` : "The screen at the start of the group",
       missing: group ? "The group’s first action has no screenshot." : "No group has started yet.",
     });
 

@@ -24,7 +24,7 @@ export function drawSummary(lines, places, typingAt) {
   const certain = defects.filter((defect) => defect.certain).length;
   label("defect-count", defects.length, `${counted(defects.length, "defect")}: next`);
   label("mend-count", certain, `Mend ${certain} certain`);
-  listDefects(defects, places);
+  listDefects(defects, lines, places);
   drawStrip(places, defects);
 }
 
@@ -44,13 +44,16 @@ function label(id, count, text) {
   byId(id).parentElement.hidden = !count;
 }
 
-function listDefects(defects, places) {
-  const entries = defects.slice(0, DEFECTS_LISTED).map(({ name, at }) => [at, places[at].number || "–", name]);
+function listDefects(defects, lines, places) {
+  const numberAt = (at) => places[at].number || `${places.findLast((place, above) => above < at && place.number)?.number ?? 0}+`;
+  const entries = defects.slice(0, DEFECTS_LISTED).map(({ name, at }) => [at, String(numberAt(at)), name, lines[at].text.slice(0, 80).replaceAll("`", "")]);
   if (listed === JSON.stringify(entries)) return;
   listed = JSON.stringify(entries);
   byId("defects").hidden = !entries.length;
-  const item = ([at, number, name]) =>
-    element("li", {}, element("button", { class: "quiet", "data-at": at }, element("span", { class: "number" }, String(number)), name));
+  const item = ([at, number, name, text]) => {
+    const parts = [element("span", { class: "number" }, number), element("b", {}, name), element("span", { class: "small" }, text)];
+    return element("li", {}, element("button", { class: "quiet", "data-at": at }, ...parts));
+  };
   byId("defect-list").replaceChildren(...entries.map(item));
 }
 

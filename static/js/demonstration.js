@@ -99,10 +99,12 @@ function jump(typed) {
   editor.select(found < 0 ? Infinity : found, { centred: true });
 }
 
+const isTouched = () => data.draft.revision > 0 || editor.autosave.content !== data.draft.content;
+
 async function submit() {
+  if (data.edits && !isTouched()) return toast("Nothing has changed, so the demonstration stays as it is.");
   const open = editor.lines.filter((line) => line.differs && defectsOf(mendCertain(line)).some((defect) => defect.keep)).length;
-  const isTouched = data.draft.revision > 0 || editor.autosave.content !== data.draft.content;
-  if (open && isTouched) {
+  if (open) {
     const text = `The imported lists still differ in ${counted(open, "place")}. If you submit, the lines stay as you see them.`;
     if (await ask("Some differences are not settled", text, ["Submit anyway", "Go to the next one"])) return seekDefect(1);
   }
@@ -110,9 +112,8 @@ async function submit() {
 }
 
 async function discard() {
-  const isTouched = data.draft.revision > 0 || editor.autosave.content !== data.draft.content;
   const text = "Your changes in it are dropped. What has been submitted stays as it is.";
-  if (isTouched && (await ask("Discard this draft?", text, ["Discard the draft", "Keep editing"]))) return;
+  if (isTouched() && (await ask("Discard this draft?", text, ["Discard the draft", "Keep editing"]))) return;
   outbox.entries().filter((entry) => entry.draft === data.draft.id).forEach(outbox.forget);
   byId("discard").submit();
 }
@@ -132,7 +133,7 @@ const commands = [
     { name: "last", keys: withShift("End"), run: goTo(() => Infinity) },
     { name: "go", keys: ["KeyG"], label: "Go to an action or a group", run: () => prompt("go-dialog", jump) },
     { name: "unselect", keys: ["Escape"], label: "Select a range", hint: "Shift and any of these", run: () => editor.select(editor.cursor) },
-    { name: "all", keys: ["Mod+KeyA"], label: "Select all", run: () => editor.select(editor.cursor && Infinity, { anchor: editor.cursor ? 0 : Infinity }) },
+    { name: "all", keys: ["Mod+KeyA"], label: "Select all", run: () => editor.select(Infinity, { anchor: 0 }) },
   ]),
   ...grouped("Group and trim", [
     { name: "cut", keys: ["KeyC", "Space"], label: "Cut above this action, or join", run: cut },
