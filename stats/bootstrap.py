@@ -57,5 +57,5 @@ def _resampled_rates(totals: NDArray[np.float64], usual_whole: float) -> NDArray
     clusters = np.vstack([distinct, [0, usual_whole], [usual_whole, usual_whole]])
     shapes = np.append(counts, [PRIOR_WEIGHT, PRIOR_WEIGHT])
     weights = np.random.default_rng(SEED).standard_gamma(shapes, (DRAWS, len(shapes)))
-    sums = np.einsum("dc,ck->dk", weights, clusters)
+    sums: NDArray[np.float64] = np.einsum("dc,ck->dk", weights, clusters)
     return sums[:, 0] / sums[:, 1]

@@ -9,11 +9,26 @@ from hypothesis import settings as hypothesis_settings
 from projects import accounts
 from projects.models import Project, Role
 from tests import chromium
+from tests.server import PASSWORD, Store
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-PASSWORD = "a long enough password"
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI a skip is a failure, unless it is for want of outside data."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("real_data"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +79,14 @@ def client_of():
         return client
 
     return signed_in
+
+
+@pytest.fixture
+def store(tmp_path):
+    """A store that the real command works on, in other processes."""
+    made = Store(tmp_path / "store")
+    yield made
+    made.kill()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """How far each run's labelling has got, as far as a member may know."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
@@ -8,7 +10,6 @@ from annotate.protocols import SUBGOALS
 from projects import policy
 from projects.models import Member
 from subgoals.models import Plan
-from trajectories.models import Run
 
 
 class State(models.TextChoices):
@@ -29,7 +30,7 @@ def states_for(member: Member) -> list[State]:
     return [state for state in State if state not in hidden]
 
 
-def runs_with_state(member: Member) -> QuerySet[Run]:
+def runs_with_state(member: Member) -> QuerySet[Any]:
     """The project's runs, each with a `state`. Submitted and final are those that the report can read."""
     of_run = Q(item__run=OuterRef("pk"), item__protocol_name=SUBGOALS)
     submitted = Submission.objects.filter(of_run)

@@ -1,0 +1,65 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from projects import jobs
+from projects.models import Job
+from projects.refusals import Refused
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def handler(job, progress):
+    progress(1, 2, "Counting")
+    if job.arguments.get("rival"):
+        jobs.run(job.pk)
+    if job.arguments.get("overtaken"):
+        Job.objects.update(attempt=job.attempt + 1)
+    if fault := job.arguments.get("fault"):
+        raise {"refused": Refused("Not a zip."), "full": OSError(28, "No space left on device", "/secret")}[fault]
+    return {"attempt": job.attempt}
+
+
+@pytest.fixture
+def run_job(lead, settings):
+    settings.STEPMARK_JOBS = {"test": f"{__name__}.handler"}
+
+    def run(arguments=None, **row):
+        job = jobs.start(member=lead, kind="test", arguments=arguments or {})
+        Job.objects.update(**row)
+        jobs.run(job.pk)
+        return Job.objects.get()
+
+    return run
+
+
+def test_a_job_ends_with_its_result_and_progress(run_job):
+    job = run_job()
+    assert (job.state, job.result, job.done, job.total) == ("done", {"attempt": 1}, 1, 2)
+
+
+def test_a_second_message_does_not_run_a_claimed_job_again(run_job):
+    assert run_job({"rival": True}).attempt == 1
+
+
+def test_a_dead_workers_job_is_taken_up(run_job):
+    job = run_job(state="running", attempt=1, lease_ends_at=timezone.now() - timedelta(seconds=1))
+    assert job.result == {"attempt": 2}
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_visibly(run_job):
+    job = run_job(state="running", attempt=jobs.ATTEMPTS, lease_ends_at=timezone.now() - timedelta(seconds=1))
+    assert (job.state, job.result) == ("failed", None)
+
+
+def test_a_worker_that_lost_its_lease_writes_no_result(run_job):
+    assert run_job({"overtaken": True}).result is None
+
+
+@pytest.mark.parametrize(("fault", "error"), [("refused", "Not a zip."), ("full", "No space left on device")])
+def test_a_failure_names_its_cause_and_no_path(run_job, fault, error):
+    job = run_job({"fault": fault})
+    assert job.state == "failed"
+    assert error in job.error
+    assert "secret" not in job.error

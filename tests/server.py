@@ -1,0 +1,57 @@
+"""The real `stepmark` command and server, on a store of their own. For tests and benchmarks."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import urllib.request
+
+PASSWORD = "a long enough password"
+
+
+class Store:
+    def __init__(self, home, command=(sys.executable, "-m", "stepmark")):
+        self.home = home
+        self.command = list(command)
+        self.environment = {**os.environ, "STEPMARK_HOME": str(home), "DATABASE_URL": ""}
+        self.environment.pop("DJANGO_SETTINGS_MODULE", None)
+        self.process = None
+        self.url = ""
+        home.mkdir(parents=True, exist_ok=True)
+
+    def run(self, *arguments, status=0, input=""):
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment, cwd=self.home, input=input, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def add_user(self, name, role="lead", project="default"):
+        self.run("user", "add", name, "--role", role, "--project", project, "--password-stdin", input=PASSWORD)
+
+    def start(self, *arguments):
+        """Serves, on the same port as before if there was one, and returns the address that the command printed."""
+        port = self.url.rpartition(":")[2] or "0"
+        command = [*self.command, *(arguments or ["serve"]), "--port", port]
+        self.process = subprocess.Popen(command, env=self.environment, cwd=self.home, stdout=subprocess.PIPE, text=True)
+        printed = next(found for line in self.process.stdout if (found := re.search(r"(http://[^/\s]+)\S*", line)))
+        self.url = printed[1]
+        urllib.request.urlopen(f"{self.url}/healthz", timeout=60).close()
+        return printed[0]
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process.stdout.close()
+            self.process = None
+
+    def sign_in(self, page, name):
+        page.goto(f"{self.url}/sign-in")
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        page.wait_for_url(lambda url: "sign-in" not in url)

@@ -1,0 +1,62 @@
+"""The package works from a wheel and from a git URL, away from the checkout."""
+
+import shutil
+import site
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server import Store
+
+CHECKOUT = Path(__file__).parents[2]
+LEFT_OUT = shutil.ignore_patterns(".git", ".venv", "__pycache__", ".*_cache", ".hypothesis", "dist")
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, CHECKOUT)  # By way of the sdist.
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    shutil.copytree(CHECKOUT, folder, ignore=LEFT_OUT)
+    for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Test"]):
+        run("git", *command, cwd=folder)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_the_installed_demo_opens_signed_in_and_ready_to_label(source, tmp_path, new_context):
+    environment = tmp_path / "environment"
+    venv.create(environment)
+    # The dependencies are borrowed. A path in a .pth file does not bring along the editable checkout's own .pth.
+    packages = next(environment.glob("lib/*/site-packages"))
+    (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
+    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    run(environment / "bin/python", "-m", "pip", *install, source(tmp_path / "source"), cwd=tmp_path)
+    shutil.rmtree(tmp_path / "source")
+
+    store = Store(tmp_path / "store", [environment / "bin/stepmark"])
+    try:
+        page = new_context().new_page()
+        missing = []
+        page.on("response", lambda response: response.status >= 400 and missing.append(response.url))
+        page.goto(store.start("demo", "--no-browser"))
+        page.get_by_role("navigation").get_by_role("link", name="Label").click()
+        expect(page.locator("#stage")).to_have_attribute("data-state", "shown")
+        page.keyboard.press("d")
+        expect(page.locator("#labelled")).to_contain_text("1 of")
+        expect(page.locator("#save-status")).to_have_text("Saved")
+    finally:
+        store.kill()
+    assert not missing
+    assert (packages / "stepmark/fixtures/sample").is_dir()
