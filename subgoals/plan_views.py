@@ -50,8 +50,11 @@ def preview(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 
 def _preview(member: Member, task: Task, slug: str | None) -> dict[str, Any]:
+    """The run asked for, or else the first that has screenshots."""
     runs = task.runs.order_by("slug")
-    run = get_object_or_404(runs, slug=slug) if slug else runs.first()
+    run = (
+        get_object_or_404(runs, slug=slug) if slug else runs.filter(steps__after__isnull=False).first() or runs.first()
+    )
     return {"run": run, "steps": replay_steps(run, member.project) if run else []}
 
 

@@ -12,7 +12,7 @@ from projects.models import Project
 from subgoals.models import Subgoal
 from trajectories.models import Run
 
-_BATCH = 500  # Labellings whose steps are in memory at once.
+_BATCH = 500  # SQLite limits the values in one query.
 
 
 class Apart(StrEnum):
@@ -114,8 +114,7 @@ def _score_labellings(project: Project, pks: list[int]) -> dict[int, Score | Apa
     results = {}
     for start in range(0, len(pks), _BATCH):
         batch = Labelling.objects.filter(pk__in=pks[start : start + _BATCH])
-        for pk, task_id, plan_version, step_count, steps in batch.values_list(
-            "pk", "run__task", "plan_version", "run__step_count", "steps"
-        ):
+        rows = batch.values_list("pk", "run__task", "plan_version", "run__step_count", "steps")
+        for pk, task_id, plan_version, step_count, steps in rows.iterator():  # One labelling is decoded at a time.
             results[pk] = score_steps(steps, step_count=step_count, feasible=feasible[task_id, plan_version])
     return results

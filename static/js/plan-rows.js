@@ -97,7 +97,7 @@ export class PlanRows {
       { class: "plan-row" },
       element("button", { type: "button", class: "quiet grip", tabindex: -1, title: "Drag to reorder", "aria-label": `Move ${name}` }, String(number)),
       element("textarea", { name: "text", rows: 1, dir: "auto", placeholder, maxlength: limits.text, "aria-label": `Subgoal ${number}` }, row.text),
-      element("input", { name: "app", value: row.app, list: "apps", autocomplete: "off", maxlength: limits.app, "aria-label": `Application of ${name}` }),
+      element("input", { name: "app", value: row.app, list: "apps", placeholder: "None", autocomplete: "off", maxlength: limits.app, "aria-label": `Application of ${name}` }),
       element("label", {}, element("input", { name: "feasible", type: "checkbox", checked: row.feasible, "aria-label": `Feasible: ${name}` })),
       element("button", { type: "button", class: "quiet remove", title: "Remove", "aria-label": `Remove ${name}` }, "✕"),
     );

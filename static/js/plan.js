@@ -74,7 +74,7 @@ function showNewer(mayWrite) {
     : element("p", {}, "Only a reviewer or a lead can change it now. ", element("a", { href: page.next }, "Go on with their plan"));
   byId("newer").replaceChildren(
     element("h2", {}, `${current.author} saved version ${current.version} while you were editing`),
-    element("p", { class: "muted" }, "This is their version. Yours is below, as you typed it."),
+    element("p", { class: "muted" }, "Your own subgoals are below it, as you typed them."),
     element("ol", {}, ...current.subgoals.map(line)),
     choices,
   );

@@ -33,6 +33,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "holds": _holdings(member),
         "counts": {state.name.lower(): counts[state] for state in State},
+        "to_label": runs.filter(state=State.UNLABELLED, step_count__gt=0).count(),
         "bands": _bands(states_for(member), counts),
         "drafts": runs.filter(state=State.DRAFT).select_related("task").order_by("task", "slug")[:DRAFTS_SHOWN],
     }

@@ -15,7 +15,7 @@ from stepmark.pages.states import runs_with_state, states_for
 @require_safe
 def runs(request: HttpRequest, member: Member) -> HttpResponse:
     sight = policy.sight(member)
-    searched = ["instruction", "task__instruction", "task__key", "task__domain", "slug"]
+    searched = ["instruction", "task__instruction", "task__key", "task__domain"]
     sorts = {"task": ["task__domain", "task__key"], "steps": ["step_count"]}
     if sight.agent:
         searched.append("agent__name")
