@@ -98,7 +98,7 @@ export class Editor {
     if (!this.#accepts(lines)) return;
     const before = this.#state;
     // An empty line is not worth a save: a draft that was only opened stays untouched.
-    this.#show({ lines, cursor: at, anchor: at });
+    this.#show({ lines, cursor: at, anchor: at }, at);
     this.#open(before, true);
   }
 
@@ -146,11 +146,12 @@ export class Editor {
     this.#field.close();
   }
 
-  /** Each key goes into the draft, so a reload loses none. */
+  /** Each key goes into the draft, so a reload loses none. Nothing is drawn, since the field shows it. */
   #type(typed) {
     const text = fromTyped(typed).slice(0, this.#limits.characters);
     const changes = (line) => ({ text, ...(line.differs === "wording" && text !== line.text ? edits.SETTLED : {}) });
-    this.#save({ ...this.#state, lines: edits.changeRange(this.lines, [this.cursor, this.cursor], changes) });
+    this.lines = edits.changeRange(this.lines, [this.cursor, this.cursor], changes);
+    this.autosave.change({ lines: this.lines });
   }
 
   #accepts(lines) {
@@ -165,11 +166,10 @@ export class Editor {
   }
 
   /** @param {State} state */
-  #show({ lines, cursor, anchor }) {
-    const typingAt = this.#typing ? cursor : -1;
+  #show({ lines, cursor, anchor }, typingAt = -1) {
     this.lines = lines;
     this.places = edits.placesOf(lines);
-    this.list.draw(lines, this.places, typingAt);
+    this.list.draw(lines, this.places);
     drawSummary(lines, this.places, typingAt);
     byId("no-lines").hidden = lines.length > 0;
     this.select(cursor, { anchor });

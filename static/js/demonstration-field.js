@@ -50,6 +50,7 @@ export class LineField {
   }
 
   close() {
+    this.#box.parentElement?.classList.remove("typing");
     this.#box.remove();
   }
 

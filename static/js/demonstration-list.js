@@ -28,12 +28,9 @@ export class LineList {
   /**
    * @param {Line[]} lines
    * @param {import("./demonstration-edits.js").Place[]} places
-   * @param {number} typingAt The row that holds the field, which must not be built anew; -1 if none.
    */
-  draw(lines, places, typingAt) {
-    const typing = this.#list.querySelector(".typing");
-    const kept = (line) => (this.#rows.get(line) === typing ? null : this.#rows.get(line));
-    const rows = lines.map((line, at) => (at === typingAt && typing) || kept(line) || build(line));
+  draw(lines, places) {
+    const rows = lines.map((line) => this.#rows.get(line) ?? build(line));
     const wanted = new Set(rows);
     for (const row of [...this.#list.children]) if (!wanted.has(row)) row.remove();
     let next = this.#list.firstElementChild;

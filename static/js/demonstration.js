@@ -137,7 +137,7 @@ const commands = [
   ]),
   ...grouped("Group and trim", [
     { name: "cut", keys: ["KeyC", "Space"], label: "Cut above this action, or join", run: cut },
-    { name: "group", label: "Make a range one group, or undo its grouping", hint: "C", run: cut },
+    { name: "group", label: "Group a range, or split it", hint: "C", run: cut },
     { name: "strike", keys: ["KeyX"], label: "Strike out, or restore", run: onRange(edits.toggleStrike) },
   ]),
   ...grouped("Write", [

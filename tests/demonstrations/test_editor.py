@@ -160,8 +160,10 @@ def test_the_page_reads_lines_as_the_server_does(page, written):
 
 
 def test_the_list_filters_as_one_types_and_keeps_them_in_the_address(page, written):
-    written(A)
+    written("no verb")
     page.goto(url("demonstrations"))
+    page.get_by_label("Defect").select_option("any")
     page.get_by_role("searchbox").fill("nothing like it")
     expect(page.get_by_text("No demonstration matches")).to_be_visible()
+    expect(page.get_by_label("Defect")).to_have_value("any")
     assert "q=nothing" in page.url
