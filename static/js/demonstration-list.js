@@ -5,7 +5,11 @@ import { element } from "./dom.js";
 
 /** @typedef {import("./demonstration-edits.js").Line} Line */
 
+// The browser skips blocks that are out of sight. demonstration.css has this number too.
+const ROWS_IN_BLOCK = 16;
+
 export class LineList {
+  /** @type {HTMLElement[]} */ #inOrder = [];
   /** @type {Map<Line, HTMLElement>} */ #rows = new Map();
   /** @type {HTMLElement[]} */ #selected = [];
   #list;
@@ -17,12 +21,12 @@ export class LineList {
 
   /** @param {number} at @returns {HTMLElement | undefined} */
   row(at) {
-    return this.#list.children[at];
+    return this.#inOrder[at];
   }
 
   /** @param {Element} target @returns {number} -1 outside any row. */
   positionOf(target) {
-    return [...this.#list.children].indexOf(target.closest(".line"));
+    return this.#inOrder.indexOf(target.closest(".line"));
   }
 
   /**
@@ -31,12 +35,8 @@ export class LineList {
    */
   draw(lines, places) {
     const rows = lines.map((line) => this.#rows.get(line) ?? build(line));
-    const wanted = new Set(rows);
-    for (const row of [...this.#list.children]) if (!wanted.has(row)) row.remove();
-    let next = this.#list.firstElementChild;
+    this.#arrange(rows);
     rows.forEach((row, at) => {
-      if (row === next) next = row.nextElementSibling;
-      else this.#list.insertBefore(row, next);
       const { number, group, starts, ends } = places[at];
       setText(row.children[0], starts ? String(group) : "");
       setText(row.children[1], number ? String(number) : "");
@@ -58,9 +58,22 @@ export class LineList {
       row.classList.remove("selected");
       row.removeAttribute("aria-current");
     }
-    this.#selected = [...this.#list.children].slice(first, last + 1);
+    this.#selected = this.#inOrder.slice(first, last + 1);
     for (const row of this.#selected) row.classList.add("selected");
     this.row(cursor)?.setAttribute("aria-current", "true");
+  }
+
+  /** Puts the rows into blocks, and moves as few as it can. @param {HTMLElement[]} rows */
+  #arrange(rows) {
+    const count = Math.ceil(rows.length / ROWS_IN_BLOCK);
+    while (this.#list.children.length > count) this.#list.lastElementChild.remove();
+    for (let number = 0; number < count; number += 1) {
+      const block = this.#list.children[number] ?? this.#list.appendChild(element("ol"));
+      const members = rows.slice(number * ROWS_IN_BLOCK, (number + 1) * ROWS_IN_BLOCK);
+      for (const row of [...block.children]) if (!members.includes(row)) row.remove();
+      members.forEach((row, at) => block.children[at] === row || block.insertBefore(row, block.children[at] ?? null));
+    }
+    this.#inOrder = rows;
   }
 }
 

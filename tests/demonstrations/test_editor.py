@@ -89,9 +89,18 @@ def test_keys_edit_the_groups(page, written, keys, groups):
     assert submitted_groups(page) == groups
 
 
+def test_a_long_list_stays_in_order_and_keeps_the_cursor_in_view(page, written):
+    texts = [f"`CLICK` {number}" for number in range(1, 201)]
+    edit(page, written(*texts))
+    press(page, "Delete g 1 6 Enter Alt+ArrowDown Shift+A w Escape End ArrowUp")
+    shown = [text.removeprefix("`CLICK` ") for text in [*texts[1:16], texts[17], "", texts[16], *texts[18:]]]
+    assert page.locator("#lines .words > span").all_text_contents() == shown
+    expect(page.locator("#lines [aria-current]")).to_be_in_viewport(ratio=1)
+
+
 def test_the_mouse_alone_cuts_strikes_and_restores(page, written):
     edit(page, written(A, B, C))
-    rows = page.locator("#lines > li")
+    rows = page.locator("#lines li")
     for at, name in [(0, "Strike"), (0, "Restore"), (1, "Strike")]:
         rows.nth(at).hover()
         rows.nth(at).get_by_role("button", name=name).click()
