@@ -19,7 +19,7 @@ class Demonstration(models.Model):
 
     @property
     def is_final(self) -> bool:
-        return self.submission.item.final_id == self.submission_id
+        return bool(self.submission.item.final_id == self.pk)
 
     @property
     def group_count(self) -> int:
