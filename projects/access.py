@@ -17,7 +17,7 @@ View = Callable[..., HttpResponseBase]
 def require_member(request: HttpRequest, project: str, role: Role) -> Member:
     """To anyone outside it, a project does not exist."""
     members = Member.objects.select_related("project", "user")
-    member = members.filter(project__name=project, user__pk=request.user.pk).first()
+    member = members.filter(project__name=project, user=request.user.pk).first()
     if member is None:
         raise Http404
     request.member = member  # type: ignore[attr-defined]

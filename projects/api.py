@@ -16,6 +16,7 @@ from projects import limits
 from projects.access import require_member
 from projects.models import Member, Role
 from projects.refusals import Refused
+from projects.text import storable_json
 
 
 class BoundedJSONParser(JSONParser):
@@ -26,7 +27,7 @@ class BoundedJSONParser(JSONParser):
         if len(body) > limits.REQUEST_BYTES:
             raise ParseError(f"The request is larger than {limits.REQUEST_BYTES // limits.MIB} MiB.")
         try:
-            return super().parse(io.BytesIO(body), media_type, parser_context)
+            return storable_json(super().parse(io.BytesIO(body), media_type, parser_context))
         except RecursionError:
             raise ParseError("The JSON is nested too deeply.") from None
 

@@ -48,7 +48,7 @@ def serve(listener: socket.socket) -> None:
 
     # Views run in a pool of threads that keep their database connections, under a server that can also hold WebSockets.
     app = WSGIMiddleware(application, workers=THREADS)  # type: ignore[arg-type]
-    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)  # type: ignore[arg-type]
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)
     with _child_worker(), suppress(KeyboardInterrupt):
         uvicorn.Server(config).run(sockets=[listener])
 

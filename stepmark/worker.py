@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import warnings
+from typing import Any
 
 from celery.exceptions import SecurityWarning
 from django.db import DatabaseError, connection
@@ -25,7 +26,7 @@ def work(*, until_input_ends: bool = False) -> None:
     threading.Thread(target=_sweep, daemon=True).start()
     if until_input_ends:
         threading.Thread(target=_end_with_input, daemon=True).start()
-    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    alone: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(pool="threads", concurrency=THREADS, loglevel="WARNING", quiet=True, **alone).start()
 
 

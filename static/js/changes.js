@@ -19,21 +19,31 @@ export function changedArea(before, after) {
   const { width, height } = before;
   const [a, b] = [pixels(before), pixels(after)];
   const columns = Math.ceil(width / BLOCK);
+  const rows = Array.from({ length: Math.ceil(height / BLOCK) }, () => new Uint8Array(columns + 1));
+  for (let y = 0, at = 0; y < height; y++) {
+    const row = rows[(y / BLOCK) | 0];
+    for (let x = 0; x < width; x++, at += 4) {
+      if (a[at] === b[at] && a[at + 1] === b[at + 1] && a[at + 2] === b[at + 2]) continue;
+      const step = Math.max(Math.abs(a[at] - b[at]), Math.abs(a[at + 1] - b[at + 1]), Math.abs(a[at + 2] - b[at + 2]));
+      if (step > NOISE) row[(x / BLOCK) | 0] = 1;
+    }
+  }
+  return widened(rows, columns).map(outline).join("");
+}
+
+/** With a block of margin, changed text reads as words rather than specks. @param {Uint8Array[]} rows */
+function widened(rows, columns) {
+  const near = (row, x) => row && (row[x - 1] || row[x] || row[x + 1]);
+  return rows.map((row, y) => row.map((_, x) => x < columns && [rows[y - 1], row, rows[y + 1]].some((other) => near(other, x))));
+}
+
+/** @param {Uint8Array} row @param {number} y */
+function outline(row, y) {
   let path = "";
-  for (let top = 0; top < height; top += BLOCK) {
-    const changed = new Uint8Array(columns + 1);
-    for (let y = top; y < Math.min(top + BLOCK, height); y++) {
-      for (let x = 0, at = 4 * y * width; x < width; x++, at += 4) {
-        if (a[at] === b[at] && a[at + 1] === b[at + 1] && a[at + 2] === b[at + 2]) continue;
-        const step = Math.max(Math.abs(a[at] - b[at]), Math.abs(a[at + 1] - b[at + 1]), Math.abs(a[at + 2] - b[at + 2]));
-        if (step > NOISE) changed[(x / BLOCK) | 0] = 1;
-      }
-    }
-    for (let start = changed.indexOf(1); start >= 0; ) {
-      const end = changed.indexOf(0, start);
-      path += `M${start * BLOCK} ${top}H${end * BLOCK}v${BLOCK}H${start * BLOCK}z`;
-      start = changed.indexOf(1, end);
-    }
+  for (let start = row.indexOf(1); start >= 0; ) {
+    const end = row.indexOf(0, start);
+    path += `M${start * BLOCK} ${y * BLOCK}H${end * BLOCK}v${BLOCK}H${start * BLOCK}z`;
+    start = row.indexOf(1, end);
   }
   return path;
 }

@@ -15,7 +15,7 @@ import { element } from "./dom.js";
 
 const NAMES = {
   ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Slash: "/", Backspace: "⌫",
-  PageUp: "PgUp", PageDown: "PgDn", Mod: /Mac/.test(navigator.platform) ? "⌘" : "Ctrl",
+  Shift: "⇧", PageUp: "PgUp", PageDown: "PgDn", Mod: /Mac/.test(navigator.platform) ? "⌘" : "Ctrl",
 };
 
 /** What is printed on each key of this keyboard, where the browser tells. @type {Map<string, string>} */
@@ -38,6 +38,7 @@ function keyOf(event) {
 function isTaken(event) {
   const target = /** @type {Element} */ (event.target);
   if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return true;
+  if (target.closest("dialog")) return false; // It has just closed, and keeps the focus until the next frame.
   if (target.closest("input, textarea, select")) return true;
   return ["Enter", "Space"].includes(event.code) && Boolean(target.closest("a, button, summary"));
 }

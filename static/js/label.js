@@ -13,21 +13,31 @@ const schedule = typeAhead(viewer);
 const DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 0].map((digit) => `Digit${digit}`);
 const SUBGOAL_KEYS = [...DIGITS, ...DIGITS.map((key) => `Shift+${key}`)];
 
+// A dialog opens at once, or the keys meant for it would label steps. What it does waits its turn like any key.
+let note = { text: "" };
+
 function openNote() {
+  const opened = (note = { text: "" });
   viewer.pause();
-  byId("note").value = labelOf(editor.content, viewer.index).note;
+  byId("note").value = "";
   byId("note-dialog").showModal();
+  schedule(() => {
+    opened.text = labelOf(editor.content, viewer.index).note + opened.text;
+    byId("note").value = note.text;
+  });
 }
 
 function openErrors() {
   viewer.pause();
-  const { errors } = labelOf(editor.content, viewer.index);
-  for (const button of tagButtons) button.setAttribute("aria-pressed", String(errors.includes(button.dataset.tag)));
   byId("errors-dialog").showModal();
+  schedule(() => {
+    const { errors } = labelOf(editor.content, viewer.index);
+    for (const button of tagButtons) button.setAttribute("aria-pressed", String(errors.includes(button.dataset.tag)));
+  });
 }
 
 function tag(button) {
-  editor.toggleError(button.dataset.tag);
+  schedule(() => editor.toggleError(button.dataset.tag));
   byId("errors-dialog").close();
 }
 
@@ -40,7 +50,11 @@ byId("errors-dialog").addEventListener("keydown", (event) => {
   tag(button);
 });
 
-byId("note").addEventListener("input", (event) => editor.setNote(event.target.value));
+byId("note").addEventListener("input", (event) => {
+  const opened = note;
+  opened.text = event.target.value;
+  schedule(() => editor.setNote(opened.text));
+});
 byId("note").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
@@ -49,7 +63,7 @@ byId("note").addEventListener("keydown", (event) => {
 
 byId("subgoals").addEventListener("click", (event) => {
   const row = event.target.closest("[data-subgoal]");
-  if (row) schedule(() => editor.choose(Number(row.dataset.subgoal)), {});
+  if (row) schedule(() => editor.choose(Number(row.dataset.subgoal)));
 });
 
 byId("carry-over")?.addEventListener("submit", (event) => {
@@ -83,12 +97,12 @@ bindKeys(
       { name: "infeasible", keys: ["KeyX"], label: "Mark it infeasible", run: () => editor.toggleFeasible() },
     ]),
     ...grouped("Edit", [
-      { name: "errors", keys: ["KeyT"], label: "Tag an error", run: openErrors },
-      { name: "note", keys: ["KeyN"], label: "Write a note", run: openNote },
+      { name: "errors", keys: ["KeyT"], label: "Tag an error", atOnce: true, run: openErrors },
+      { name: "note", keys: ["KeyN"], label: "Write a note", atOnce: true, run: openNote },
       { name: "clear", keys: ["Backspace", "Delete"], label: "Take the label off", run: () => editor.clear() },
       { name: "undo", keys: ["KeyZ", "Mod+KeyZ"], label: "Undo", run: () => editor.travel("undo") },
       { name: "redo", keys: ["Shift+KeyZ", "Mod+Shift+KeyZ"], label: "Redo", run: () => editor.travel("redo") },
-      { name: "widen", keys: ["Shift+ArrowRight"], hint: "Shift ← →", label: "Select a range", needsSight: true, repeats: true, run: () => editor.extend(viewer.index + 1) },
+      { name: "widen", keys: ["Shift+ArrowRight"], hint: "⇧ ← →", label: "Select a range", needsSight: true, repeats: true, run: () => editor.extend(viewer.index + 1) },
       { name: "narrow", keys: ["Shift+ArrowLeft"], needsSight: true, repeats: true, run: () => editor.extend(viewer.index - 1) },
       { name: "cancel", keys: ["Escape"], label: "Drop the range", run: () => editor.cancel() },
       { name: "submit", keys: ["Enter"], label: "Submit, and open the next run", run: () => editor.submit() },

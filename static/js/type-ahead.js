@@ -5,7 +5,7 @@ const PATIENCE_MS = 2500;
 
 /**
  * @param {import("./viewer.js").Viewer} viewer
- * @returns {(work: () => void, command: {needsSight?: boolean}) => void} For `bindKeys`.
+ * @returns {(work: () => void, command?: {needsSight?: boolean, atOnce?: boolean}) => void} For `bindKeys`.
  */
 export function typeAhead(viewer) {
   let waiting = [];
@@ -28,7 +28,8 @@ export function typeAhead(viewer) {
     timer = 0;
     drain();
   });
-  return (work, { needsSight }) => {
+  return (work, { needsSight, atOnce } = {}) => {
+    if (atOnce) return work();
     waiting.push({ work, needsSight });
     drain();
   };

@@ -1,5 +1,5 @@
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 register = template.Library()
@@ -11,10 +11,7 @@ def section(context: template.RequestContext, label: str, url_name: str, *famili
     match = context.request.resolver_match
     here = (match.url_name or "") if match else ""
     current = here == url_name or here.partition("-")[0] in families
-    try:
-        url = reverse(url_name, args=[context["project"].name])
-    except NoReverseMatch:
-        url = "#"
+    url = reverse(url_name, args=[context["project"].name])
     if current:
         return format_html('<a href="{}" aria-current="page">{}</a>', url, label)
     return format_html('<a href="{}">{}</a>', url, label)
