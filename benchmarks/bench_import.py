@@ -70,7 +70,7 @@ def remove(folder: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=305)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1, help="take medians of this many")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory(prefix="stepmark-bench-") as name:
@@ -90,7 +90,7 @@ def main() -> int:
 
     plain, threaded, seconds, megabytes = zip(*rounds, strict=True)
     plain, threaded, seconds = map(statistics.median, (plain, threaded, seconds))
-    print(f"{options.runs} runs, {len(files):,} screenshots, {gigabytes:.1f} GB; medians of {options.rounds} rounds")
+    print(f"{options.runs} runs, {len(files):,} screenshots, {gigabytes:.1f} GB")
     return show(
         [
             Figure("copy, hash and fsync, one file at a time", plain, "s"),

@@ -69,6 +69,7 @@ class _Import:
         self._project, self._parts = project, parts
         self._protocol, self._dry_run, self._progress = protocol, dry_run, progress
         self._summary = Summary()
+        self._writer = transactions.Writer(project)
         self._joiner = Joiner(project, self._summary)
         self._runs = RunStore(project, self._joiner, self._summary)
         self._datasets: dict[Path, Dataset] = defaultdict(Dataset)  # By folder.
@@ -122,7 +123,7 @@ class _Import:
         return copying.Copies(self._pool, record, dry_run=self._dry_run) if isinstance(record, RunRecord) else None
 
     def _store_task(self, record: TaskRecord, published: dict[str, Any] | None) -> None:
-        with self._reporting(record.place), transactions.exclusive(self._project):
+        with self._reporting(record.place), self._writer.exclusive():
             task = store_task(record=record, published=published, joiner=self._joiner, summary=self._summary)
             versions = store_plans(task=task, record=record, summary=self._summary)
             self._dataset(record.place).tasks[name_of(record)] = task.pk, versions
@@ -133,7 +134,7 @@ class _Import:
             if HOLDER in (record.agent, record.task_key):
                 raise Refused("No folder above this run names its agent. Give the agent's name, and import it again.")
             images = copies.wait()
-            with transactions.exclusive(self._project):
+            with self._writer.exclusive():
                 run = self._runs.store(record, images, may_wait=may_wait)
             if run and record.key:
                 self._dataset(record.place).runs[record.key] = run.pk, TaskName(record.domain, record.task_key)
@@ -144,7 +145,7 @@ class _Import:
         if self._protocol and self._protocol != record.protocol:
             record = replace(record, protocol=self._protocol, protocol_version=None)
         dataset = self._dataset(record.place)
-        with self._reporting(record.place), transactions.exclusive(self._project):
+        with self._reporting(record.place), self._writer.exclusive():
             store_labelling(project=self._project, record=record, dataset=dataset, summary=self._summary)
 
     def _dataset(self, place: Place) -> Dataset:

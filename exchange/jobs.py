@@ -18,7 +18,7 @@ from projects.refusals import Refused
 EXPORTS_KEPT = 3  # Of each format in a project, since each holds every screenshot.
 GROUPS_KEPT = 50
 PROBLEMS_KEPT_IN_GROUP = 400
-TITLES_KEPT = 3
+TITLES_KEPT = 2
 
 
 def start_import(*, member: Member, upload: uploads.Upload, agent: str) -> Job:

@@ -34,7 +34,7 @@ def free_trial(taken: set[int], wanted: int | None) -> int:
 
 
 class Joiner:
-    """Serves one import. Call what writes inside `transactions.exclusive`."""
+    """Serves one import. Call what writes inside `Writer.exclusive`."""
 
     def __init__(self, project: Project, summary: Summary) -> None:
         self._project, self._summary = project, summary

@@ -37,7 +37,7 @@ class Dataset:
 
 
 def store_labelling(*, project: Project, record: LabellingRecord, dataset: Dataset, summary: Summary) -> None:
-    """Call it inside `transactions.exclusive`."""
+    """Call it inside `Writer.exclusive`."""
     if record.run_key not in dataset.runs:
         raise Refused(f"The run “{record.run_key}” was refused, so its labelling is too.")
     run_id, task_name = dataset.runs[record.run_key]

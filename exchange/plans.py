@@ -17,7 +17,7 @@ Versions = dict[int | None, int | None]
 
 
 def store_plans(*, task: Task, record: TaskRecord, summary: Summary) -> Versions:
-    """Call it inside `transactions.exclusive`."""
+    """Call it inside `Writer.exclusive`."""
     versions: Versions = {}
     for plan in record.plans:
         try:

@@ -21,7 +21,7 @@ class RunStore:
         self._matcher = Matcher()
 
     def store(self, record: RunRecord, images: Images, *, may_wait: bool) -> Run | None:
-        """Call it inside `transactions.exclusive`, once the images' bytes are saved.
+        """Call it inside `Writer.exclusive`, once the images' bytes are saved.
 
         With `may_wait`, a log that is longer or shorter than its match is left for later and None is returned:
         another folder of the import may be that run exactly.

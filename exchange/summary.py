@@ -9,8 +9,8 @@ from exchange.formats.records import Place, Problem
 
 COUNTS = ("tasks", "runs", "steps", "screenshots", "demonstrations", "labellings")
 
-_PARTICULARS = re.compile(r"“.*?”|\d[\d,]*|\w*[A-Z_]{3}\w*")
-_TELLING_WORDS = 8
+_PARTICULARS = re.compile(r"“.*?”|\d[\d,]*|\w*[A-Z_]{2}\w*")
+_TELLING_WORDS = 9
 
 
 @dataclass

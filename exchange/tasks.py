@@ -14,7 +14,7 @@ DEMONSTRATOR = "OSWorld-Human"
 
 
 def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: Joiner, summary: Summary) -> Task:
-    """Call it inside `transactions.exclusive`."""
+    """Call it inside `Writer.exclusive`."""
     task = _row_of_placeholder(record, joiner) if is_placeholder(record) else joiner.row_for(record)
     arrives = task.placeholder and not is_placeholder(record)
     # A dataset may give a plan for a task whose instruction it does not know.
@@ -29,7 +29,7 @@ def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: 
         joiner.gather_runs(task, record.place)
 
     for defect in demonstration.defects if demonstration else ():
-        summary.warn(record.place, defect["message"])
+        summary.warn(record.place, f"Demonstration defect: {defect['message']}")
     summary.tasks += is_new
     summary.demonstrations += demonstration is not None
     return task

@@ -1,6 +1,7 @@
 """The three ways in which imports and exports use the database while people are working in it."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
@@ -9,13 +10,38 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from exchange.scratch import scratch_folder
 from projects.models import Project
 
+# SQLite has no queue: a writer that finds it locked tries again every 0.1 s, and would miss every shorter gap.
+GAP_SECONDS = 0.11
+GAP_AFTER_SECONDS = 0.4
 
-@contextmanager
-def exclusive(project: Project) -> Iterator[None]:
-    """A short transaction that the project's other imports wait for. On PostgreSQL nobody else does."""
-    with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        yield
+
+class Writer:
+    """Gives one import its transactions."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._seconds_locked = 0.0  # Since the last gap.
+        self._released_at = 0.0
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """A short transaction that the project's other imports wait for. On PostgreSQL nobody else does."""
+        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+            self._give_way()
+        started = time.monotonic()
+        try:
+            with transaction.atomic():
+                Project.objects.select_for_update(no_key=True).get(pk=self._project.pk)
+                yield
+        finally:
+            self._released_at = time.monotonic()
+            self._seconds_locked += self._released_at - started
+
+    def _give_way(self) -> None:
+        rest_of_gap = self._released_at + GAP_SECONDS - time.monotonic()
+        if rest_of_gap <= 0 or self._seconds_locked > GAP_AFTER_SECONDS:
+            time.sleep(max(rest_of_gap, 0))
+            self._seconds_locked = 0
 
 
 @contextmanager

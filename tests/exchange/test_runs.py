@@ -1,6 +1,7 @@
 import errno
 import os
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from exchange.transactions import rehearsal
+from exchange.transactions import Writer, rehearsal
 from projects.models import Project
 from tests import study
 from tests.exchange.files import (
@@ -212,3 +213,19 @@ def test_others_can_write_during_a_dry_run(project, load, fresh):
     with ThreadPoolExecutor() as pool:
         load(write_run(fresh()), dry_run=True, progress=lambda *_: pool.submit(write).result(timeout=10))
     assert Project.objects.get().tasks.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_busy_import_lets_other_writers_in(project):
+    def write():
+        study.make_task(project)
+        connection.close()
+
+    writer = Writer(project)
+    with ThreadPoolExecutor() as pool:
+        with writer.exclusive():
+            other = pool.submit(write)
+        for _ in range(20):
+            with writer.exclusive():
+                time.sleep(0 if other.done() else 0.25)
+        assert other.done()
