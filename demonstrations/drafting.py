@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from annotate import drafts, submissions
 from annotate.models import Draft, WorkItem
@@ -14,15 +14,10 @@ from projects.models import Member
 from projects.refusals import Refused
 from trajectories.actions import Action
 from trajectories.models import Run, Step, Task
-from trajectories.parsing.text import storable
 
 MOST_LINES = 2 * limits.ACTIONS_IN_DEMONSTRATION  # Struck lines count, and so do those of both published lists.
 
-Text = Annotated[
-    str,
-    Field(max_length=limits.TEXT_CHARACTERS),
-    BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value),
-]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 
 
 class DraftLine(BaseModel):

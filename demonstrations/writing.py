@@ -11,8 +11,8 @@ from demonstrations import defects, lines
 from demonstrations.models import Demonstration
 from projects import limits
 from projects.refusals import Refused
+from projects.text import storable
 from trajectories.models import Step, Task
-from trajectories.parsing.text import storable
 
 
 @transaction.atomic

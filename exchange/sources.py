@@ -10,7 +10,7 @@ from exchange.formats import archives
 from exchange.formats.reading import Part, find_parts
 from exchange.formats.records import Place, Problem
 from exchange.scratch import scratch_folder
-from trajectories.parsing.text import storable
+from projects.text import storable
 
 # Readers take agents and domains from the folders above a run. They take this one for neither, if they can help it.
 HOLDER = "stepmark-data"

@@ -21,7 +21,7 @@ from exchange.sources import HOLDER
 from projects import limits
 from projects.models import Job
 from projects.refusals import Refused
-from trajectories.parsing.text import storable
+from projects.text import storable
 
 PATH_PREFIX = "path:"
 ABANDONED_AFTER_SECONDS = 24 * 3600

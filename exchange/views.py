@@ -16,7 +16,7 @@ from projects import limits
 from projects.access import member_view
 from projects.models import Job, Member, Role
 from projects.refusals import Refused
-from trajectories.parsing.text import storable
+from projects.text import storable
 
 JOBS_LISTED = 20
 

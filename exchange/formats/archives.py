@@ -13,7 +13,7 @@ from typing import IO
 
 from exchange.formats.confinement import has_drive
 from projects import limits
-from trajectories.parsing.text import storable
+from projects.text import storable
 
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))\Z", re.IGNORECASE)
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exchange.formats.records import Place, Problem, Record
 from projects import limits
-from trajectories.parsing.text import storable
+from projects.text import storable
 
 
 class Refused(Exception):

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import math
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from exchange.formats.confinement import path_inside
 from exchange.formats.parts import Refused, unreadable
 from exchange.formats.records import Place, Problem
 from projects import limits
-from trajectories.parsing.text import storable
+from projects.text import storable_json
 
 _WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]
 
@@ -95,7 +94,7 @@ class TextFile:
 
 def _parse(text: str, place: Place) -> Any:
     try:
-        return _storable_value(json.loads(text, strict=False), depth=0)
+        return storable_json(json.loads(text, strict=False))
     except json.JSONDecodeError as error:
         cause = _why_not_json(error)
         raise NotJson(Place(place.path, place.line or error.lineno), cause) from error
@@ -111,15 +110,3 @@ def _why_not_json(error: json.JSONDecodeError) -> str:
     found = error.doc[error.pos : error.pos + 30].partition("\n")[0]
     where = f"at column {error.colno}, “{found}”" if found else "at the end"
     return f"This is not valid JSON {where}: {error.msg.removesuffix(' at').removesuffix(' starting')}."
-
-
-def _storable_value(value: Any, depth: int) -> Any:
-    if depth > limits.JSON_DEPTH:
-        raise RecursionError
-    if isinstance(value, str):
-        return storable(value)
-    if isinstance(value, dict):
-        return {storable(key): _storable_value(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_storable_value(item, depth + 1) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

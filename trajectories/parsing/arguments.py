@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from projects.text import storable
 from trajectories.parsing.keys import key_name
-from trajectories.parsing.text import storable
 
 Button = Literal["left", "middle", "right"]
 

@@ -7,11 +7,11 @@ import tokenize
 import warnings
 from contextlib import suppress
 
+from projects.text import storable
 from trajectories.parsing.arguments import NotUnderstood, TooMuch, as_keys
 from trajectories.parsing.expressions import Budget, Expressions
 from trajectories.parsing.gestures import Gestures
 from trajectories.parsing.pyautogui_calls import perform
-from trajectories.parsing.text import storable
 
 _FILE_NAME = "<logged code>"
 _WORD = re.compile(r"(?:# Unrecognized action type: )?(done|fail|wait|call_user)", re.IGNORECASE)

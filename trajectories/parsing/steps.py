@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from projects import limits
+from projects.text import storable
 from trajectories.actions import Action
 from trajectories.parsing.arguments import NotUnderstood, TooMuch, as_text
 from trajectories.parsing.code import follow_code
 from trajectories.parsing.expressions import Budget
 from trajectories.parsing.gestures import Gestures, Point
-from trajectories.parsing.text import storable
 from trajectories.parsing.tool_calls import follow_anthropic, follow_computer_13, follow_openai
 
 _SPARE_BUDGET = 4_000  # Beyond one unit a character: enough for a loop of several hundred key presses.
