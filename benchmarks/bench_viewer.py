@@ -35,9 +35,21 @@ CanvasRenderingContext2D.prototype.drawImage = function (...given) {
   drawImage.apply(this, given);
   const dot = Object.assign(document.createElement("p"), { textContent: "." });
   dot.setAttribute("elementtiming", document.getElementById("step-number").textContent);
-  Object.assign(dot.style, { position: "fixed", top: "0", left: "0" });
+  Object.assign(dot.style, { position: "fixed", top: "50%", left: "50%" });
   document.body.append(dot);
 };
+"""
+FLOOR = """
+const pictures = ["teal", "tan"].map((colour) => {
+  const context = new OffscreenCanvas(1484, 835).getContext("2d");
+  context.fillStyle = colour;
+  context.fillRect(0, 0, 1484, 835);
+  return context.canvas.transferToImageBitmap();
+});
+addEventListener("keydown", () => {
+  const step = ++document.getElementById("step-number").textContent;
+  document.querySelector("canvas").getContext("2d", { alpha: false }).drawImage(pictures[step % 2], 0, 0);
+});
 """
 
 
@@ -87,13 +99,25 @@ def measure(page: Page, name: str, urls: list[str], key: str) -> list[Figure]:
     ]
 
 
+def measure_floor(page: Page) -> list[Figure]:
+    """What this browser and machine take when a page does nothing but draw a picture that is ready."""
+    page.set_content('<p id="step-number">1</p><canvas width="1484" height="835"></canvas>')
+    page.evaluate(PROBE + FLOOR)
+    delays = sorted(step_through(page, "d"))
+    return [
+        Figure("bare canvas: key to picture, median", statistics.median(delays), "ms"),
+        Figure("bare canvas: key to picture, p95", delays[int(0.95 * len(delays))], "ms"),
+    ]
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         store = Store(Path(folder) / "store")
         load_study(store, Path(folder))
         try:
             store.start()
-            page = chromium.launch(playwright).new_page(viewport={"width": 1920, "height": 1080})
+            context = chromium.launch(playwright).new_context(viewport={"width": 1920, "height": 1080})
+            page = context.new_page()
             store.sign_in(page, "lead")
             page.goto(f"{store.url}/p/default/runs")
             links = page.locator("tbody a[href*='/runs/']").evaluate_all("links => links.map((link) => link.href)")
@@ -101,6 +125,8 @@ def main() -> int:
             page.add_init_script(PROBE)
             figures = measure(page, "replay", urls[: OPENINGS + 1], "ArrowRight")
             figures += measure(page, "labelling", [f"{url}/label" for url in urls[OPENINGS + 1 :]], "d")
+            page.close()
+            figures += measure_floor(context.new_page())
         finally:
             store.kill()
     return show(figures)

@@ -12,7 +12,7 @@ from demonstrations.models import Demonstration
 from projects import limits
 from projects.models import Project
 from trajectories.models import Step
-from trajectories.replay import replay_step
+from trajectories.replay import replay_steps
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,5 @@ def editor_data(draft: Draft, project: Project) -> dict[str, Any]:
 def _steps(draft: Draft, project: Project) -> dict[int, dict[str, Any]]:
     """Every step of the runs that the draft draws on, since another tab may bring a deleted line back."""
     runs = Step.objects.filter(pk__in=drafting.step_ids(draft)).values("run")
-    folder = reverse("screenshot", args=[project.name, "-"]).removesuffix("-")
-    steps = Step.objects.filter(run__in=runs).select_related("before", "after")
-    replayed = {step.pk: replay_step(step, folder) for step in steps}
+    replayed = replay_steps(Step.objects.filter(run__in=runs), project)
     return {pk: {key: step[key] for key in ("index", "actions", "before", "after")} for pk, step in replayed.items()}

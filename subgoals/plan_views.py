@@ -55,7 +55,7 @@ def _preview(member: Member, task: Task, slug: str | None) -> dict[str, Any]:
     run = (
         get_object_or_404(runs, slug=slug) if slug else runs.filter(steps__after__isnull=False).first() or runs.first()
     )
-    return {"run": run, "steps": replay_steps(run, member.project) if run else []}
+    return {"run": run, "steps": list(replay_steps(run.steps.all(), member.project).values()) if run else []}
 
 
 def _local_next(request: HttpRequest) -> str:

@@ -34,7 +34,7 @@ def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     context["sight"] = policy.sight(member, submitted=submitted)
     if not run.step_count:
         return render(request, "subgoals/stepless_run.html", context)
-    context |= viewer_context(run, member.project, first_step=request.GET.get("step"))
+    context |= viewer_context(run, member.project, first_step=request.GET.get("step"), modules=["filmstrip"])
     return render(request, "subgoals/run.html", context)
 
 

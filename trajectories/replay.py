@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from projects.models import Project
 from trajectories.actions import Action
-from trajectories.models import Run, Screenshot, Step
+from trajectories.models import Run, Step
 
 VIEWER_MODULES = ["viewer", "stage", "screens", "overlay", "changes", "keys", "dom", "outbox"]
+_SCREEN_FIELDS = [f"{side}__{field}" for side in ("before", "after") for field in ("slug", "width", "height")]
 
 
 def viewer_context(run: Run, project: Project, *, first_step: object, modules: Sequence[str] = ()) -> dict[str, Any]:
     """What trajectories/viewer.html needs. `first_step` is only a hint at which screenshot to fetch first."""
-    steps = replay_steps(run, project)
+    steps = list(replay_steps(run.steps.all(), project).values())
     first = next((step for step in steps if str(step["index"]) == str(first_step)), steps[0])
     screen = first["before"] or first["after"]
     return {
@@ -25,25 +27,24 @@ def viewer_context(run: Run, project: Project, *, first_step: object, modules: S
     }
 
 
-def replay_steps(run: Run, project: Project) -> list[dict[str, Any]]:
-    # Reversing a URL for each of 300 screenshots would be a third of the page's time.
+def replay_steps(steps: QuerySet[Step], project: Project) -> dict[int, dict[str, Any]]:
+    """By primary key. Building models and reversing a URL for each screenshot would triple a long run's time."""
     folder = reverse("screenshot", args=[project.name, "-"]).removesuffix("-")
-    return [replay_step(step, folder) for step in run.steps.select_related("before", "after")]
 
+    def screen(slug: str | None, width: int, height: int) -> dict[str, Any] | None:
+        return {"url": folder + slug, "width": width, "height": height} if slug else None
 
-def replay_step(step: Step, folder: str) -> dict[str, Any]:
-    def screen(screenshot: Screenshot | None) -> dict[str, Any] | None:
-        if screenshot is None:
-            return None
-        return {"url": folder + screenshot.slug, "width": screenshot.width, "height": screenshot.height}
-
+    rows = steps.values_list("pk", "index", "turn", "actions", "raw", "reasoning", "time", *_SCREEN_FIELDS)
     return {
-        "index": step.index,
-        "turn": step.turn,
-        "actions": [{**action, "words": Action.model_validate(action).describe()} for action in step.actions],
-        "raw": step.raw,
-        "reasoning": step.reasoning,
-        "before": screen(step.before),
-        "after": screen(step.after),
-        "time": step.time and step.time.timestamp(),
+        pk: {
+            "index": index,
+            "turn": turn,
+            "actions": [{**action, "words": Action.model_validate(action).describe()} for action in actions],
+            "raw": raw,
+            "reasoning": reasoning,
+            "before": screen(*screens[:3]),
+            "after": screen(*screens[3:]),
+            "time": time and time.timestamp(),
+        }
+        for pk, index, turn, actions, raw, reasoning, time, *screens in rows
     }

@@ -18,6 +18,9 @@ import * as outbox from "./outbox.js";
  */
 
 const RETRY_MS = [300, 1000, 2000];
+const AFTER_FRAME_MS = 35; // The key's own frame comes first; the outbox has the change meanwhile.
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Equality of JSON values, whatever the order of their keys. */
 export function same(a, b) {
@@ -119,6 +122,7 @@ export class Autosave {
   async #sendAll() {
     if (this.#sending) return;
     this.#sending = true;
+    await pause(AFTER_FRAME_MS);
     for (let failures = 0; this.#unsaved; ) {
       const entry = this.#entry();
       const { status, body } = await outbox.send(entry);
@@ -129,7 +133,7 @@ export class Autosave {
       else this.#trouble = troubleOf(status, body);
       this.#showStatus();
       failures = this.#trouble ? failures + 1 : 0;
-      if (failures) await new Promise((resolve) => setTimeout(resolve, RETRY_MS[failures - 1] ?? RETRY_MS.at(-1)));
+      if (failures) await pause(RETRY_MS[failures - 1] ?? RETRY_MS.at(-1));
     }
     this.#sending = false;
   }

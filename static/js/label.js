@@ -113,3 +113,5 @@ bindKeys(
   schedule,
 );
 editor.start(Viewer.linkedStep());
+// From here on the draft knows the place. A stale step in the address would send a reload back to it.
+if (location.search) viewer.addEventListener("step", () => history.replaceState(null, "", location.pathname), { once: true });

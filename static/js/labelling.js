@@ -16,5 +16,6 @@ viewer.addEventListener("step", () => {
   drawPanel(content, viewer.index, subgoal);
 });
 lanes.drawLabels(content);
+viewer.trackInAddress();
 bindKeys(viewer.commands());
 viewer.go(Viewer.linkedStep());

@@ -1,4 +1,5 @@
 // Fetches and decodes screenshots ahead of the cursor, so that a key finds its picture ready.
+import * as first from "./first-screen.js";
 
 const FETCH_AHEAD = 300;
 
@@ -14,10 +15,7 @@ export class Screens {
   /** @param {string} url */
   #file(url) {
     if (!this.#files.has(url)) {
-      const file = fetch(url, { redirect: "error" }).then((response) => {
-        if (!response.ok) throw new Error(`status ${response.status}`);
-        return response.blob();
-      });
+      const file = first.fetchFile(url);
       file.catch(() => this.#files.delete(url));
       this.#files.set(url, file);
     }
@@ -37,7 +35,8 @@ export class Screens {
     if (!entry.pending) {
       const resizeHeight = Math.max(1, Math.round((screen.height * width) / screen.width));
       const resize = width < screen.width ? { resizeWidth: width, resizeHeight, resizeQuality: "high" } : {};
-      entry.pending = this.#file(screen.url).then((file) => createImageBitmap(file, resize));
+      const early = Promise.resolve(screen.url === first.url ? first.picture : null);
+      entry.pending = early.then((picture) => picture ?? this.#file(screen.url)).then((source) => createImageBitmap(source, resize));
       entry.pending.then((bitmap) => (entry.bitmap = bitmap), () => this.#decoded.delete(key));
     }
     return entry;

@@ -18,6 +18,7 @@ import { Screens } from "./screens.js";
 const ZOOM = 2.5;
 const DECODE_AROUND = [1, 2, -1, 3];
 const DECODED_KEPT = 10;
+const PRESENT_MS = 25; // Without a GPU, decoding sooner would hold up the frame that is on its way to the screen.
 
 /** The side asked for, or else the one that there is. @param {Step} step @param {View} view */
 export const sideShown = (step, { side }) => (step[side] ? side : side === "before" ? "after" : "before");
@@ -31,6 +32,7 @@ export class Stage {
   #steps;
   #scaleInDoubt;
   #drawing = 0;
+  #unprepared = null;
 
   /** @param {Step[]} steps @param {() => void} onResize */
   constructor(steps, onResize) {
@@ -79,7 +81,7 @@ export class Stage {
 
     await new Promise(requestAnimationFrame);
     if (drawing !== this.#drawing) return "overtaken";
-    setTimeout(() => drawing === this.#drawing && this.#prepare(step, view, drawing));
+    this.#prepareSoon(step, view, drawing);
     return failed ? "failed" : "shown";
   }
 
@@ -132,8 +134,14 @@ export class Stage {
     byId("caveats").replaceChildren(...notes.map((note) => element("p", {}, note)));
   }
 
+  #prepareSoon(...latest) {
+    if (!this.#unprepared) setTimeout(() => this.#prepare(...this.#unprepared), PRESENT_MS);
+    this.#unprepared = latest;
+  }
+
   /** The work that can wait until the picture is up. */
   async #prepare(step, view, drawing) {
+    this.#unprepared = null;
     for (const distance of DECODE_AROUND) {
       const near = this.#steps[step.index - 1 + distance];
       const screen = near?.[sideShown(near, view)];

@@ -4,6 +4,8 @@ import { sideShown, Stage } from "./stage.js";
 
 const PLAY_MS = 900;
 const RETRY_MS = 2000;
+/** With no key for this long, the user has stopped to look. */
+export const REST_MS = 250;
 
 /** Sends "step" when the cursor moves, and then "shown" or "failed" each time that the step has been drawn. */
 export class Viewer extends EventTarget {
@@ -14,6 +16,7 @@ export class Viewer extends EventTarget {
   /** @type {import("./stage.js").View} */
   #view = { side: "before", changes: false, overlay: true, zoom: false };
   #playing = false;
+  #scrolled = false;
   #timer = 0;
   #stage;
 
@@ -22,6 +25,7 @@ export class Viewer extends EventTarget {
     super();
     this.steps = steps;
     this.#stage = new Stage(steps, () => this.#draw());
+    byId("step-words").addEventListener("scroll", (event) => (this.#scrolled = event.target.scrollTop > 0));
     byId("frame").addEventListener("click", (event) => this.#set({ zoom: !this.#view.zoom && this.#stage.pointAt(event) }));
   }
 
@@ -41,6 +45,15 @@ export class Viewer extends EventTarget {
     this.#describe();
     this.#draw();
     this.dispatchEvent(new Event("step"));
+  }
+
+  /** Keeps the address on the current step. It waits for a rest, since the browser makes much of every change. */
+  trackInAddress() {
+    let timer = 0;
+    this.addEventListener("step", () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => history.replaceState(null, "", `?step=${this.index}`), REST_MS);
+    });
   }
 
   pause() {
@@ -97,10 +110,8 @@ export class Viewer extends EventTarget {
     const outcome = await this.#stage.draw(this.step, view);
     if (outcome === "overtaken") return;
     this.ready ||= outcome === "shown";
-    performance.mark(outcome, { detail: this.index });
     if (outcome === "failed") this.#timer = setTimeout(() => this.#draw(), RETRY_MS);
     else if (this.#playing) this.#timer = setTimeout(() => this.#playOn(), PLAY_MS);
-    else this.#timer = setTimeout(() => history.replaceState(null, "", `?step=${this.index}`));
     this.dispatchEvent(new Event(outcome));
   }
 
@@ -120,7 +131,7 @@ export class Viewer extends EventTarget {
     byId("step-reasoning").textContent = reasoning;
     byId("step-raw").textContent = raw;
     byId("step-link").href = `${byId("step-link").pathname}?step=${index}`;
-    byId("step-words").scrollTop = 0;
+    if (this.#scrolled) byId("step-words").scrollTop = 0; // It forces a layout, which most keys can do without.
   }
 
   async #copyLink() {
@@ -129,7 +140,7 @@ export class Viewer extends EventTarget {
       await navigator.clipboard.writeText(link);
       toast(`Copied a link to step ${this.index}.`);
     } catch {
-      toast("The browser does not allow copying here. The address bar has the link.");
+      toast("The browser does not allow copying here. The step’s number is the link.");
     }
   }
 }
