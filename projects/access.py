@@ -18,7 +18,9 @@ def require_member(request: HttpRequest, project: str, role: Role) -> Member:
     """To anyone outside it, a project does not exist."""
     members = Member.objects.select_related("project", "user")
     member = members.filter(project__name=project, user=request.user.pk).first()
-    if member is None:
+    arguments = request.resolver_match.kwargs.values() if request.resolver_match else ()
+    # No row has an id this large, and SQLite fails on being asked for one.
+    if member is None or any(isinstance(number, int) and number >= 2**63 for number in arguments):
         raise Http404
     request.member = member  # type: ignore[attr-defined]
     if not member.is_at_least(role):

@@ -10,13 +10,12 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotate import labellings, protocols, submissions
 from annotate.api import DraftView, draft_state
-from annotate.models import Draft, Submission, WorkItem
+from annotate.models import Draft, Labelling, Submission, WorkItem
 from projects import limits, policy
 from projects.access import member_view
 from projects.models import Member
 from subgoals import drafts, next_run, plans
 from subgoals.content import Content
-from trajectories.models import Run
 from trajectories.replay import viewer_context
 from trajectories.views import find_run
 
@@ -52,8 +51,6 @@ def label(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     if draft is None and (submitted := drafts.own_labelling(member, run)):
         return redirect("label-view", member.project.name, submitted.pk)
     draft = draft or drafts.start(member=member, run=run, plan=plan, content=Content())
-    if draft.plan_version != plan.version and not draft.revision and not draft.content["steps"]:
-        draft = drafts.carry_over(member=member, run=run, draft=draft, plan=plan)
     behind = draft.plan_version != plan.version
     first_step = request.GET.get("step", draft.content["place"]["step"])
     modules = ["label-editor", "type-ahead", "undo", *LANE_MODULES]
@@ -112,7 +109,7 @@ def carry_over(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
 @member_view()
 @require_safe
 def labelling(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    run = get_object_or_404(Run.objects.select_related("task", "agent"), project=member.project, labellings=pk)
+    run = get_object_or_404(Labelling.objects.select_related("run"), run__project=member.project, pk=pk).run
     visible = labellings.visible(member, run).filter(protocol__name=protocols.SUBGOALS)
     labelling = get_object_or_404(visible, pk=pk)
     if not run.step_count:

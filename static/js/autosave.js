@@ -1,6 +1,7 @@
 // Keeps a draft saved without ever making a key wait. annotate/drafts.py is the other half.
 import { ask, element, toast } from "./dom.js";
 import * as outbox from "./outbox.js";
+import { same } from "./same.js";
 
 /**
  * @typedef {object} DraftState
@@ -13,6 +14,7 @@ import * as outbox from "./outbox.js";
  *
  * @typedef {object} Merge What two pages made of one content.
  * @property {string} clash Names what both changed differently, such as "steps 4 and 7"; empty if nothing.
+ * @property {[string, string]} [said] What this page and the other made of it, in words.
  * @property {object} mine Both pages' changes, with this page winning a clash.
  * @property {object} theirs The same, with the other page winning.
  */
@@ -20,14 +22,18 @@ import * as outbox from "./outbox.js";
 const RETRY_MS = [300, 1000, 2000];
 const AFTER_FRAME_MS = 35; // The key's own frame comes first; the outbox has the change meanwhile.
 
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const TWO_TABS = {
+  story: "This tab and another disagree on",
+  names: ["This tab", "The other"],
+  choices: ["Keep this tab’s", "Take the other’s"],
+};
+const LEFT_BEHIND = {
+  story: "An earlier page left changes that were never saved, and the saved draft disagrees on",
+  names: ["Never saved", "Saved"],
+  choices: ["Take the unsaved changes", "Keep what is saved"],
+};
 
-/** Equality of JSON values, whatever the order of their keys. */
-export function same(a, b) {
-  if (!a || !b || typeof a !== "object" || typeof b !== "object") return a === b;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => same(a[key], b[key]));
-}
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** The merge for content that has no separate parts. @returns {Merge} */
 function mergeWhole(base, mine, theirs) {
@@ -44,6 +50,7 @@ export class Autosave {
   #sending = false;
   #ended = false;
   #kept = true;
+  #waiting = false;
   #trouble = "";
   /** The last save taken over from each earlier page. @type {Map<string, number>} */
   #adopted = new Map();
@@ -64,7 +71,7 @@ export class Autosave {
     this.#revision = options.draft.revision;
     this.#base = this.content = options.draft.content;
     addEventListener("beforeunload", (event) => {
-      if (this.#unsaved && (this.#trouble || !this.#kept)) event.preventDefault();
+      if (this.#waiting || (this.#unsaved && (this.#trouble || !this.#kept))) event.preventDefault();
     });
     // A page that comes back from the browser's history would show a draft as it once was.
     addEventListener("pageshow", (event) => event.persisted && location.reload());
@@ -84,16 +91,31 @@ export class Autosave {
   async recover() {
     const { draft, onReplace } = this.#options;
     outbox.sendLeftovers(draft.id);
-    for (const entry of outbox.entries().filter((kept) => kept.draft === draft.id)) {
-      const wasLastWriter = entry.writer === draft.writer;
-      if (!wasLastWriter || entry.sequence > draft.sequence) {
-        const merged = this.#options.merge(wasLastWriter ? draft.content : entry.base, entry.content, this.content);
+    const left = outbox.entries().filter((kept) => kept.draft === draft.id);
+    // The newest first: one may have been made from a later revision than this page was.
+    for (const entry of left.sort((a, b) => b.revision - a.revision)) {
+      if (entry.revision > this.#revision) {
+        this.#revision = entry.revision;
+        this.#base = this.content = entry.base;
+      }
+      const wroteBase = entry.writer === draft.writer && this.#revision === draft.revision;
+      if (!wroteBase || entry.sequence > draft.sequence) {
+        const merge = () => this.#options.merge(wroteBase ? draft.content : entry.base, entry.content, this.content);
+        const side = merge().clash ? await this.#choose(merge(), LEFT_BEHIND) : "mine";
         this.#adopted.set(entry.writer, entry.sequence);
-        this.change(merged.clash ? await this.#choose(merged) : merged.mine);
+        this.change(merge()[side]);
         onReplace(this.content);
+        if (entry.submit && left.length === 1 && same(this.content, entry.content)) this.submit();
+        else if (entry.submit) toast("Your submission did not go through. Check the draft, and submit again.");
       }
       if (this.#kept) outbox.forget(entry);
     }
+  }
+
+  /** Whether the page has keys that it has not acted on yet. They are not saved either. @param {boolean} waiting */
+  set waiting(waiting) {
+    this.#waiting = waiting;
+    this.#showStatus();
   }
 
   /** @param {object} content The whole new content, which must not be changed in place afterwards. */
@@ -162,8 +184,10 @@ export class Autosave {
     let content = this.content;
     // A late save of a page that this one took over holds nothing new.
     if (!(stored.sequence <= this.#adopted.get(stored.writer))) {
-      const merged = this.#options.merge(this.#base, content, stored.content);
-      content = merged.clash ? await this.#choose(merged) : merged.mine;
+      // Merged again after the question, since keys that were waiting may have been acted on meanwhile.
+      const merge = () => this.#options.merge(this.#base, this.content, stored.content);
+      const side = merge().clash ? await this.#choose(merge(), TWO_TABS) : "mine";
+      content = merge()[side];
       if (!same(content, this.content)) {
         toast(this.#submit ? "Not submitted: another tab has changed this draft. Check it, and submit again." : "Changes from another tab were added.");
         this.#submit = false;
@@ -176,10 +200,10 @@ export class Autosave {
     if (replaced) this.#options.onReplace(content);
   }
 
-  /** @param {Merge} merged */
-  async #choose({ clash, mine, theirs }) {
-    const text = `Another tab or browser has changed ${clash} differently. Which should stay?`;
-    return (await ask("Changed in two places", text, ["Keep this tab’s", "Take the other’s"])) === 0 ? mine : theirs;
+  /** @param {Merge} merge @returns {Promise<"mine" | "theirs">} */
+  async #choose({ clash, said }, { story, names, choices }) {
+    const values = said?.map((value, side) => `\n${names[side]}: ${value}`).join("") ?? "";
+    return (await ask("Changed in two places", `${story} ${clash}. Which should stay?${values}`, choices)) === 0 ? "mine" : "theirs";
   }
 
   /** The draft was closed elsewhere. What this page changed since can go into the draft that follows it. */
@@ -196,7 +220,7 @@ export class Autosave {
 
   #showStatus() {
     const { status } = this.#options;
-    const pending = this.#confirmed < this.#sequence;
+    const pending = this.#confirmed < this.#sequence || this.#waiting;
     const [state, tone, text] = !pending ? ["saved", "success", "Saved"]
       : this.#ended ? ["unsaved", "error", "Not saved"]
       : this.#trouble ? ["unsaved", "error", `Not saved: ${this.#trouble}`]

@@ -55,7 +55,7 @@ export function ask(title, text, choices) {
     const buttons = choices.map((choice) => element("button", { type: "button" }, choice));
     // The focus starts on the heading, so that a key meant for the page cannot answer.
     const heading = element("h2", { tabindex: -1, autofocus: true }, title);
-    const body = element("div", { class: "stack" }, heading, element("p", {}, text), element("div", { class: "row" }, ...buttons));
+    const body = element("div", { class: "stack" }, heading, element("p", { class: "prose" }, text), element("div", { class: "row" }, ...buttons));
     const dialog = /** @type {HTMLDialogElement} */ (element("dialog", { "aria-label": title }, body));
     dialog.addEventListener("close", () => dialog.isConnected && dialog.showModal());
     buttons.forEach((button, position) =>

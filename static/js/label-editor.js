@@ -4,6 +4,7 @@ import { byId, clamp, toast } from "./dom.js";
 import { drawPanel } from "./label-panel.js";
 import * as labels from "./labels.js";
 import { Lanes } from "./lanes.js";
+import { typeAhead } from "./type-ahead.js";
 import { UndoHistory } from "./undo.js";
 
 export class LabelEditor {
@@ -31,17 +32,21 @@ export class LabelEditor {
     this.#viewer = viewer;
     this.#subgoal = saving.draft.content.place.subgoal;
     this.#shown = new Set(saving.draft.content.shown);
-    this.#lanes = new Lanes(viewer.steps.length, this.#subgoals, (step, subgoal, extending) => {
-      if (extending) return this.extend(step);
-      this.move(step);
-      if (subgoal) this.choose(subgoal);
-    });
+    this.#lanes = new Lanes(viewer.steps.length, this.#subgoals, (step, subgoal, extending) =>
+      this.schedule(() => {
+        if (extending) return this.extend(step);
+        this.move(step);
+        if (subgoal) this.choose(subgoal);
+      }),
+    );
     const onReplace = () => {
       this.#history.clear(); // Undoing past a merge would take the other tab's work away.
       this.#draw();
     };
     this.#autosave = new Autosave({ ...saving, status: byId("save-status"), merge: labels.merge, onReplace });
     viewer.addEventListener("shown", () => this.#shown.add(viewer.index));
+    /** Whatever moves the cursor or edits goes through this, to keep its place behind keys that are waiting. */
+    this.schedule = typeAhead(viewer, (waiting) => (this.#autosave.waiting = waiting));
     viewer.addEventListener("step", () => {
       this.#staying = this.#adding = false;
       this.#noting = 0;

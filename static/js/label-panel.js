@@ -1,8 +1,6 @@
 // The plan and the current step's answers, beside the screenshot.
 import { byId, element } from "./dom.js";
-import { completedSubgoals, labelOf, verdictOf } from "./labels.js";
-
-const WORDS = { completed: "Completed", progress: "Progress", "no-progress": "No progress" };
+import { completedSubgoals, labelOf, targetInWords, verdictOf } from "./labels.js";
 
 /**
  * @param {import("./labels.js").Content} content
@@ -19,14 +17,20 @@ export function drawPanel(content, step, subgoal) {
     if (row.hasAttribute("aria-current") === (number === subgoal)) continue;
     if (number === subgoal) row.setAttribute("aria-current", "true");
     else row.removeAttribute("aria-current");
-    if (number === subgoal) requestAnimationFrame(() => row.scrollIntoView({ block: "nearest" }));
+    if (number === subgoal) requestAnimationFrame(() => bringUp(row));
   }
 
   const answer = (verdict, words) => element("span", { class: "answer" }, element("i", { class: `swatch ${verdict}` }), words);
-  const answers = targets?.map((target) => answer(verdictOf(target), `${WORDS[verdictOf(target)]}: ${target.subgoal}`)) ?? [];
+  const answers = targets?.map((target) => answer(verdictOf(target), targetInWords(target))) ?? [];
   if (targets?.length === 0) answers.push(answer("irrelevant", "Irrelevant"));
   if (!targets) answers.push(element("span", { class: "muted" }, "Not labelled"));
   const tagName = (tag) => document.querySelector(`[data-tag="${CSS.escape(tag)}"] span`)?.textContent ?? tag;
   byId("step-answers").replaceChildren(...answers, ...errors.map((tag) => element("span", { class: "chip warning" }, tagName(tag))));
   byId("step-note").textContent = note;
+}
+
+/** In a plan too long for its box, the subgoals to come matter more than those behind. */
+function bringUp(row) {
+  const list = byId("subgoals");
+  list.scrollTop = row.offsetTop - Math.min(24, Math.max(0, list.clientHeight - row.offsetHeight));
 }

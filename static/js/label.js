@@ -3,41 +3,50 @@ import { byId, pageData, toast } from "./dom.js";
 import { bindKeys } from "./keys.js";
 import { LabelEditor } from "./label-editor.js";
 import { labelOf } from "./labels.js";
-import { typeAhead } from "./type-ahead.js";
 import { Viewer } from "./viewer.js";
 
 const viewer = new Viewer(pageData("steps"));
 const editor = new LabelEditor(viewer, pageData("saving"));
-const schedule = typeAhead(viewer);
+const { schedule } = editor;
 
 const DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 0].map((digit) => `Digit${digit}`);
 const SUBGOAL_KEYS = [...DIGITS, ...DIGITS.map((key) => `Shift+${key}`)];
 
-// A dialog opens at once, or the keys meant for it would label steps. What it does waits its turn like any key.
-let note = { text: "" };
+// A dialog opens at once, or the keys meant for it would label steps. What it does waits its turn like any key,
+// and is done only if its opening had its turn, and so knows the step.
+let opening = { step: 0, text: "" };
+
+function openDialog(id, fill) {
+  const opened = (opening = { step: 0, text: "" });
+  viewer.pause();
+  byId(id).showModal();
+  schedule(() => {
+    opened.step = viewer.index;
+    fill(labelOf(editor.content, viewer.index), opened);
+  });
+}
+
+function onItsStep(work) {
+  const opened = opening;
+  schedule(() => (opened.step === viewer.index ? work(opened) : toast("This is not saved, since keys before it were not used.")));
+}
 
 function openNote() {
-  const opened = (note = { text: "" });
-  viewer.pause();
   byId("note").value = "";
-  byId("note-dialog").showModal();
-  schedule(() => {
-    opened.text = labelOf(editor.content, viewer.index).note + opened.text;
-    byId("note").value = note.text;
+  openDialog("note-dialog", ({ note }, opened) => {
+    opened.text = note + opened.text;
+    byId("note").value = opening.text;
   });
 }
 
 function openErrors() {
-  viewer.pause();
-  byId("errors-dialog").showModal();
-  schedule(() => {
-    const { errors } = labelOf(editor.content, viewer.index);
+  openDialog("errors-dialog", ({ errors }) => {
     for (const button of tagButtons) button.setAttribute("aria-pressed", String(errors.includes(button.dataset.tag)));
   });
 }
 
 function tag(button) {
-  schedule(() => editor.toggleError(button.dataset.tag));
+  onItsStep(() => editor.toggleError(button.dataset.tag));
   byId("errors-dialog").close();
 }
 
@@ -51,9 +60,8 @@ byId("errors-dialog").addEventListener("keydown", (event) => {
 });
 
 byId("note").addEventListener("input", (event) => {
-  const opened = note;
-  opened.text = event.target.value;
-  schedule(() => editor.setNote(opened.text));
+  opening.text = event.target.value;
+  onItsStep(({ text }) => editor.setNote(text));
 });
 byId("note").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -113,5 +121,7 @@ bindKeys(
   schedule,
 );
 editor.start(Viewer.linkedStep());
+// Only the page can tell that a draft is untouched: this browser may hold keys that the server has not had.
+if (byId("carry-over") && !Object.keys(editor.content.steps).length) byId("carry-over").requestSubmit();
 // From here on the draft knows the place. A stale step in the address would send a reload back to it.
 if (location.search) viewer.addEventListener("step", () => history.replaceState(null, "", location.pathname), { once: true });

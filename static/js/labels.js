@@ -1,5 +1,5 @@
 // What the labelling keys do to a draft's content. Every function returns a new content; subgoals/content.py has its shape.
-import { same } from "./autosave.js";
+import { same } from "./same.js";
 
 /**
  * @typedef {{subgoal: number, feasible: boolean, progress: boolean, completed: boolean}} Target
@@ -20,6 +20,17 @@ export const labelOf = (content, index) => content.steps[index] ?? BLANK;
 
 /** @param {Target} target @returns {Verdict} */
 export const verdictOf = (target) => (target.completed ? "completed" : target.progress ? "progress" : "no-progress");
+
+const WORDS = { completed: "Completed", progress: "Progress on", "no-progress": "No progress on" };
+
+/** @param {Target} target */
+export const targetInWords = (target) => `${WORDS[verdictOf(target)]} subgoal ${target.subgoal}`;
+
+/** @param {StepLabel} label */
+function inWords({ targets, errors, note }) {
+  const verdict = !targets ? "Not labelled" : targets.map(targetInWords).join(" and ") || "Irrelevant";
+  return [verdict, ...errors, note && `“${note.slice(0, 40)}”`].filter(Boolean).join(", ");
+}
 
 const ascending = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
 
@@ -109,5 +120,6 @@ export function merge(base, mine, theirs) {
     return flipped.reduce((content, subgoal) => setFeasible(content, subgoal, base.infeasible.includes(subgoal)), merged);
   };
   const clash = clashes.length ? `step${clashes.length > 1 ? "s" : ""} ${new Intl.ListFormat("en").format(clashes.map(String))}` : "";
-  return { clash, mine: winning(mine, theirs), theirs: winning(theirs, mine) };
+  const said = [mine, theirs].map((content) => clashes.slice(0, 5).map((index) => inWords(labelOf(content, index))).join("; "));
+  return { clash, said, mine: winning(mine, theirs), theirs: winning(theirs, mine) };
 }

@@ -1,5 +1,6 @@
 // Saves that the server has not confirmed, kept in the browser so that they outlive a reload or a crash.
-import { csrfToken } from "./dom.js";
+import { csrfToken, toast } from "./dom.js";
+import { same } from "./same.js";
 
 /**
  * @typedef {object} Entry
@@ -65,5 +66,8 @@ export async function sendLeftovers(exceptDraft = "") {
   for (const entry of entries().filter(({ draft }) => draft !== exceptDraft)) {
     const { status, body } = await send(entry);
     if (status === 200 || body.closed) forget(entry);
+    if (body.closed && !same(entry.content, body.content)) {
+      toast("This browser had changes that were never saved. Their draft was submitted or set aside elsewhere, without them.");
+    }
   }
 }

@@ -120,7 +120,7 @@ export class Stage {
 
   /** What the picture alone would mislead about. */
   #caveats(step, view, side) {
-    if (!step[side]) return ["This step has no screenshots."];
+    if (!step[side]) return [`This ${this.#steps.some((other) => other.before || other.after) ? "step" : "run"} has no screenshots.`];
     const unscaled = step.actions.some((action) => action.unscaled);
     const marked = step.actions.some((action) => pointsOf(action).length);
     return [

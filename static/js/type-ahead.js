@@ -5,15 +5,17 @@ const PATIENCE_MS = 2500;
 
 /**
  * @param {import("./viewer.js").Viewer} viewer
+ * @param {(waiting: boolean) => void} onWaiting
  * @returns {(work: () => void, command?: {needsSight?: boolean, atOnce?: boolean}) => void} For `bindKeys`.
  */
-export function typeAhead(viewer) {
+export function typeAhead(viewer, onWaiting) {
   let waiting = [];
   let timer = 0;
 
   function drain() {
     while (waiting.length && (viewer.ready || !waiting[0].needsSight)) waiting.shift().work();
     if (waiting.length) timer ||= setTimeout(giveUp, PATIENCE_MS);
+    onWaiting(waiting.length > 0);
   }
 
   function giveUp() {
@@ -21,6 +23,7 @@ export function typeAhead(viewer) {
     if (count) toast(`Step ${viewer.index} is not on the screen yet, so ${count > 1 ? `${count} keys were` : "that key was"} not used.`);
     waiting = [];
     timer = 0;
+    onWaiting(false);
   }
 
   viewer.addEventListener("shown", () => {

@@ -24,6 +24,10 @@ export class Viewer extends EventTarget {
   constructor(steps) {
     super();
     this.steps = steps;
+    if (!steps.some((step) => step.before || step.after)) {
+      document.querySelector(".viewer").classList.add("no-screenshots");
+      byId("stage").append(byId("step-words"));
+    }
     this.#stage = new Stage(steps, () => this.#draw());
     byId("step-words").addEventListener("scroll", (event) => (this.#scrolled = event.target.scrollTop > 0));
     byId("frame").addEventListener("click", (event) => this.#set({ zoom: !this.#view.zoom && this.#stage.pointAt(event) }));

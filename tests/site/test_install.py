@@ -1,7 +1,6 @@
 """The package works from a wheel and from a git URL, away from the checkout."""
 
 import shutil
-import site
 import subprocess
 import sys
 import venv
@@ -22,7 +21,7 @@ def run(*command, cwd=None):
 
 
 def wheel(folder):
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, CHECKOUT)  # By way of the sdist.
+    run(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)  # By way of the sdist.
     return next(folder.glob("*.whl"))
 
 
@@ -38,11 +37,9 @@ def git_url(folder):
 def test_the_installed_demo_opens_signed_in_and_ready_to_label(source, tmp_path, new_context):
     environment = tmp_path / "environment"
     venv.create(environment)
-    # The dependencies are borrowed. A path in a .pth file does not bring along the editable checkout's own .pth.
-    packages = next(environment.glob("lib/*/site-packages"))
-    (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
-    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    run(environment / "bin/python", "-m", "pip", *install, source(tmp_path / "source"), cwd=tmp_path)
+    # Nothing is borrowed from the tests' own environment, so a dependency that is not declared is missing.
+    install = [sys.executable, "-m", "pip", "--python", environment / "bin/python", "install", "--no-compile"]
+    run(*install, source(tmp_path / "source"), cwd=tmp_path)
     shutil.rmtree(tmp_path / "source")
 
     store = Store(tmp_path / "store", [environment / "bin/stepmark"])
@@ -59,4 +56,3 @@ def test_the_installed_demo_opens_signed_in_and_ready_to_label(source, tmp_path,
     finally:
         store.kill()
     assert not missing
-    assert (packages / "stepmark/fixtures/sample").is_dir()

@@ -45,12 +45,13 @@ def stored():
 
 def wait_until_fetched(page):
     """Until the page holds every screenshot of the run, and so can do without the server."""
-    page.evaluate(
+    assert page.evaluate(
         """async () => {
           const steps = JSON.parse(document.getElementById("steps").textContent);
           const screens = steps.flatMap((step) => [step.before, step.after]).filter(Boolean);
           const fetched = ({ url }) => performance.getEntriesByName(location.origin + url).length;
           const deadline = Date.now() + 30000;
           while (!screens.every(fetched) && Date.now() < deadline) await new Promise((go) => setTimeout(go, 50));
+          return screens.every(fetched);
         }"""
     )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,12 +84,15 @@ def test_a_note_that_no_database_takes_does_not_block_saving(save):
     assert Draft.objects.get().content["steps"]["1"]["note"] == "a\ufffdb\ufffd"
 
 
-def test_the_screen_holds_no_feasibility_agent_or_score(client_of, lead, project):
-    task = make_task(project)
-    make_plan(task, 2, infeasible=[2])
-    page = client_of(lead).get(f"/p/study/runs/{make_run(task, agent='secret', score=0.625).slug}/label").text
-    assert "Subgoal 2" in page
-    assert not any(word in page for word in ['"feasible"', "secret", "0.625"])
+def test_the_screen_is_the_same_whatever_the_feasibility_agent_and_score(client_of, lead, project):
+    def screen(infeasible, agent, score):
+        task = make_task(project)
+        make_plan(task, 2, infeasible=infeasible)
+        run = make_run(task, agent=agent, score=score)
+        page = client_of(lead).get(f"/p/study/runs/{run.slug}/label").text.replace(run.slug, "")
+        return re.sub(r'[-0-9a-f]{36}|value="\w{64}"|/items/\d+', "", page)
+
+    assert screen([], "first-agent", 0) == screen([2], "second-agent", 0.625)
 
 
 def test_an_annotator_sees_others_and_the_score_only_after_submitting(client_of, annotator, planned_run):
@@ -137,4 +142,11 @@ def test_reordering_a_plan_and_back_changes_no_label(words, order):
     original = Content.of_labels(step_labels(" ".join(words)))
     there = dict(zip([1, 2, 3], order, strict=True))
     back = {new: old for old, new in there.items()}
+    moved = original.renumbered(there).labels()
+    for old, new in zip(original.labels(), moved, strict=True):
+        assert {(there[t.subgoal], t.completed) for t in old.targets} == {(t.subgoal, t.completed) for t in new.targets}
     assert original.renumbered(there).renumbered(back).steps == original.steps
+
+
+def test_an_impossible_labelling_number_is_not_found(client_of, lead):
+    assert client_of(lead).get(f"/p/study/labellings/{10**30}").status_code == 404

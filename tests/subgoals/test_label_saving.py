@@ -7,7 +7,15 @@ from playwright.sync_api import expect
 from annotate.models import Draft, Labelling
 from subgoals import plans
 from tests.server import PASSWORD
-from tests.subgoals.screen import open_screen, press, shorthand, stored, wait_until_fetched, wait_until_saved
+from tests.subgoals.screen import (
+    open_screen,
+    press,
+    shorthand,
+    stored,
+    stored_steps,
+    wait_until_fetched,
+    wait_until_saved,
+)
 
 pytestmark = pytest.mark.browser
 
@@ -147,3 +155,104 @@ def test_a_draft_stays_on_its_plan_until_it_is_carried_over(page, planned_run):
     page.get_by_role("button", name="Move to version 2").click()
     wait_until_saved(page, 2)
     assert stored() == "1c ? 2p"
+
+
+def add_a_subgoal(run):
+    plan = plans.current_plan(run.task)
+    kept = [plans.NewSubgoal(old.text, key=old.key) for old in plan.subgoals.all()]
+    plans.save_plan(task=run.task, rater=plan.submission.rater, subgoals=[*kept, plans.NewSubgoal("One more")])
+
+
+def test_a_new_plan_does_not_take_away_keys_that_the_server_never_had(page, planned_run):
+    cut_off(page, "d f", 2)
+    add_a_subgoal(planned_run)
+    page.reload()
+    page.unroute(SAVES)
+    wait_until_saved(page, 2)
+    assert stored() == "1p 1c"
+
+
+def test_an_untouched_draft_moves_to_the_new_plan_by_itself(page, planned_run):
+    add_a_subgoal(planned_run)
+    page.reload()
+    expect(page.locator("#subgoals")).to_contain_text("One more")
+
+
+def test_a_tab_that_loads_slowly_keeps_what_another_saved_meanwhile(page, planned_run):
+    other, held = page.context.new_page(), []
+    other.route("**/js/label.js", lambda route: held.append(route))
+    with other.expect_request("**/js/label.js"):
+        other.goto(page.url, wait_until="commit")
+    press(page, "d d f")
+    wait_until_saved(page, 3)
+    cut_off(page, "s", 4)
+    page.close()
+    held.pop().continue_()
+    wait_until_saved(other, 4)
+    assert stored() == "1p 1p 1c 2n"
+
+
+def test_a_submission_outlives_a_reload(page):
+    cut_off(page, "d d d d d d Enter", 6)
+    page.wait_for_timeout(100)
+    page.reload()
+    page.unroute(SAVES)
+    expect(page.get_by_text("Nothing left for you to label")).to_be_visible()
+
+
+@pytest.fixture
+def stalled(page, planned_run):
+    """A second tab on which step 2's screenshot does not come until the function is called."""
+    other, held = page.context.new_page(), []
+    other.route(f"**/{planned_run.steps.get(index=2).before.slug}", lambda route: held.append(route))
+    with other.expect_request(f"**/{planned_run.steps.get(index=2).before.slug}"):
+        open_screen(other, planned_run)
+    return other, lambda: held.pop().continue_()
+
+
+def test_a_click_on_the_timeline_waits_behind_keys_and_those_are_not_shown_as_saved(stalled):
+    page, release = stalled
+    with page.expect_response(SAVES):
+        press(page, "d f")
+    page.locator("#lane-cells [data-step='5']").click(force=True)
+    assert page.locator("#save-status").inner_text() == "Saving…"
+    release()
+    wait_until_saved(page, 2)
+    assert stored() == "1p 1c"
+
+
+def test_keys_that_get_their_turn_behind_a_question_are_kept(page, stalled):
+    other, release = stalled
+    press(page, "d")
+    wait_until_saved(page, 1)
+    press(other, "s f a")
+    expect(other.get_by_role("dialog")).to_contain_text("step 1")
+    release()
+    expect(other.locator("#labelled")).to_contain_text("3 of")
+    other.get_by_role("button", name="Keep this tab’s").click()
+    wait_until_saved(other)
+    assert stored() == "1n 1c -"
+
+
+def test_a_note_behind_keys_that_were_not_used_lands_on_no_other_step(stalled):
+    page, _ = stalled
+    press(page, "d d n")
+    expect(page.locator(".toast")).to_contain_text("not used")
+    page.keyboard.type("for step 3")
+    expect(page.locator(".toast")).to_contain_text("This is not saved")
+    wait_until_saved(page)
+    assert [step["note"] for step in stored_steps()] == [""]
+
+
+def test_what_a_closed_tab_left_undecided_is_named_as_such(page, planned_run):
+    other = open_screen(page.context.new_page(), planned_run)
+    press(page, "d")
+    wait_until_saved(page, 1)
+    press(other, "a")
+    expect(other.get_by_role("dialog")).to_contain_text("This tab: Irrelevant")
+    other.close()
+    page.reload()
+    expect(page.get_by_role("dialog")).to_contain_text("Saved: Progress on subgoal 1")
+    page.get_by_role("button", name="Keep what is saved").click()
+    wait_until_saved(page, 1)
+    assert stored() == "1p"
