@@ -1,6 +1,7 @@
 """The `stepmark` command. Django is loaded only once the arguments are known to be right."""
 
 import argparse
+import json
 import re
 import sys
 from collections.abc import Sequence
@@ -26,15 +27,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from stepmark.store import open_store
 
+    as_json = getattr(options, "json", False)
     try:
         open_store()
         return int(options.run(options))
     except (Refused, OSError, OperationalError) as error:
-        print(f"stepmark: {error}", file=sys.stderr)
-        return 1
+        return _fail(str(error), as_json=as_json and not isinstance(error, BrokenPipeError))
     except KeyboardInterrupt:
-        print("stepmark: interrupted", file=sys.stderr)
-        return 1
+        return _fail("interrupted", as_json=as_json)
+
+
+def _fail(message: str, *, as_json: bool) -> int:
+    print(f"stepmark: {message}", file=sys.stderr)
+    if as_json:
+        print(json.dumps({"problems": [{"path": None, "line": None, "severity": "error", "message": message}]}))
+    return 1
 
 
 def _parser() -> argparse.ArgumentParser:

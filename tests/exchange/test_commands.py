@@ -125,3 +125,8 @@ def test_a_screenshot_outside_the_runs_folder_is_refused(refusal, fresh):
 def test_what_a_killed_import_unpacked_is_cleared_by_the_next(refusal, settings, tmp_path):
     (settings.STEPMARK_HOME / "scratch/left-behind").mkdir(parents=True)
     assert "Nothing to import" in refusal(zip_of(tmp_path / "runs.zip", {"notes.txt": ""}))["message"]
+
+
+def test_a_refused_report_still_prints_json(stepmark):
+    status, printed = stepmark("report", "subgoals")
+    assert (status, "no project" in printed["problems"][0]["message"]) == (1, True)
