@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from exchange import uploads
 from exchange.exporting import export_project
@@ -37,12 +38,21 @@ def start_export(*, member: Member, format: str) -> Job:
 def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     upload = uploads.Upload(job.arguments["upload"])
     try:
-        if not (paths := upload.paths()):
-            raise Refused("The uploaded files are no longer on the server. Upload them again.")
-        summary = import_paths(project=job.project, paths=paths, agent=job.arguments["agent"], progress=progress)
-    finally:
-        if _is_still_ours(job):
+        result: dict[str, Any] = job.result or _import(job, upload, progress)
+    except Exception:
+        if _own_row(job).exists():
             upload.remove()
+        raise
+    # The result is stored first, so that whoever takes the job up after a kill has no need of the upload.
+    if _own_row(job).update(result=result):
+        upload.remove()
+    return result
+
+
+def _import(job: Job, upload: uploads.Upload, progress: jobs.Progress) -> dict[str, Any]:
+    if not (paths := upload.paths()):
+        raise Refused("The uploaded files are no longer on the server. Upload them again.")
+    summary = import_paths(project=job.project, paths=paths, agent=job.arguments["agent"], progress=progress)
     summary.problems = [renamed(problem, upload.shown_as) for problem in summary.problems]
     return _result(summary)
 
@@ -69,8 +79,9 @@ def _zip_path(job: Job) -> Path:
     return _folder(job) / f"attempt-{job.attempt}.zip"  # A worker that has lost its lease cannot write another's.
 
 
-def _is_still_ours(job: Job) -> bool:
-    return Job.objects.filter(pk=job.pk, attempt=job.attempt).exists()
+def _own_row(job: Job) -> QuerySet[Job]:
+    """Empty once another worker has taken the job over."""
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt)
 
 
 def _remove_older_exports(job: Job) -> None:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from exchange.jobs import run_import
 from projects import jobs, limits
 from projects.models import Job
 from tests.exchange.files import contents, png, write_dataset, write_run
@@ -126,6 +127,15 @@ def test_a_killed_export_offers_nothing_and_is_taken_up_again(client, load, fres
     whole = b"".join(client.get(url("export-download", work().pk)))
     assert "manifest.json" in zipfile.ZipFile(io.BytesIO(whole)).namelist()
     assert len(list(folder.iterdir())) == 1
+
+
+def test_an_import_killed_after_its_upload_was_removed_keeps_its_result(client, run_files, left_on_disk):
+    client.post(url("import-upload"), form(run_files))
+    Job.objects.update(state="running", attempt=1, lease_ends_at=timezone.now() - timedelta(seconds=1))
+    result = run_import(Job.objects.get(), lambda *_: None)
+    assert left_on_disk() == []
+    job = work()
+    assert (job.state, job.result["in_words"]) == ("done", result["in_words"])
 
 
 def test_old_exports_make_room_for_new_ones(client):
