@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from exchange import copying, transactions
+from exchange.formats.osworld_folders import HOLDER, Layout
 from exchange.formats.reading import Part
 from exchange.formats.records import (
     DemonstrationRecord,
@@ -21,10 +22,10 @@ from exchange.formats.records import (
     TaskRecord,
 )
 from exchange.joining import Joiner, name_of
-from exchange.labellings import Dataset, store_labelling
+from exchange.labellings import Dataset, store_labelling, warn_of_replaced
 from exchange.plans import store_plans
 from exchange.runs import RunStore
-from exchange.sources import HOLDER, Sources, renamed
+from exchange.sources import Sources, renamed
 from exchange.summary import Summary
 from exchange.task_names import TaskName
 from exchange.tasks import store_task
@@ -53,7 +54,7 @@ def import_paths(
             progress(0, 0, "Looking through the files")
             parts += sources.parts(path)
         with transactions.rehearsal() if dry_run else nullcontext():
-            summary = _Import(project, parts, protocol, dry_run, progress).run()
+            summary = _Import(project, parts, sources.layout, protocol, dry_run, progress).run()
     summary.problems = [renamed(problem, sources.archives) for problem in summary.problems]
     return summary
 
@@ -64,9 +65,15 @@ class _Stopped(Exception):
 
 class _Import:
     def __init__(
-        self, project: Project, parts: list[Part], protocol: str | None, dry_run: bool, progress: Progress
+        self,
+        project: Project,
+        parts: list[Part],
+        layout: Layout,
+        protocol: str | None,
+        dry_run: bool,
+        progress: Progress,
     ) -> None:
-        self._project, self._parts = project, parts
+        self._project, self._parts, self._layout = project, parts, layout
         self._protocol, self._dry_run, self._progress = protocol, dry_run, progress
         self._summary = Summary()
         self._writer = transactions.Writer(project)
@@ -79,6 +86,8 @@ class _Import:
     def run(self) -> Summary:
         try:
             self._import_tasks([part for part in self._parts if part.holds_tasks])
+            # A placeholder's domain may itself have been a guess.
+            self._layout.domains.update(self._project.tasks.filter(placeholder=False).values_list("domain", flat=True))
             waiting = self._import_runs(_records(part for part in self._parts if not part.holds_tasks), may_wait=True)
             # Read again rather than held, since a whole study's logs may have grown.
             again = ((part, record) for part, place in waiting for record in part.read() if _is_run_at(record, place))
@@ -88,12 +97,15 @@ class _Import:
             pass
         finally:
             self._pool.shutdown(cancel_futures=True)
+        for dataset in self._datasets.values():
+            warn_of_replaced(dataset, self._summary)
         return self._summary
 
     def _import_tasks(self, parts: list[Part]) -> None:
         for _, coming in _records(parts):
             if isinstance(coming, TaskRecord):
                 self._joiner.expect(coming)
+                self._layout.domains.add(coming.domain)
         for record, following in pairwise(chain((record for _, record in _records(parts)), [None])):
             if isinstance(record, TaskRecord):
                 self._store_task(record, following.published if isinstance(following, DemonstrationRecord) else None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from annotate import protocols, submissions
 from annotate.labellings import submit_labelling
 from annotate.models import Labelling, Protocol, Rater, WorkItem
-from exchange.formats.records import LabellingRecord
+from exchange.formats.records import LabellingRecord, Place
 from exchange.plans import Versions
 from exchange.summary import Summary
 from exchange.task_names import TaskName
@@ -16,6 +16,22 @@ from subgoals.models import Plan
 from subgoals.plans import current_plan
 from trajectories.models import Run
 
+_Slot = tuple[int, int, str, bool]  # Run, rater, protocol and whether it is settled: one labelling stands in each.
+
+
+@dataclass(frozen=True)
+class _Line:
+    place: Place
+    rater: str
+    final: bool
+    assisted: bool
+    is_replaced: bool  # It repeats a labelling that has been corrected since.
+
+    def is_overwritten_by(self, later: "_Line") -> bool:
+        """Exports keep a final or an unassisted labelling beside its correction."""
+        is_earlier = (self.place.line or 0) < (later.place.line or 0)
+        return is_earlier and not self.final and (self.assisted or not later.assisted)
+
 
 @dataclass
 class Dataset:
@@ -24,6 +40,7 @@ class Dataset:
     tasks: dict[TaskName, tuple[int, Versions]] = field(default_factory=dict)
     runs: dict[str, tuple[int, TaskName]] = field(default_factory=dict)  # By run_id, with the task that it names.
     labellings: dict[int, bool] = field(default_factory=dict)  # Whether the line that gave each was the final one.
+    last_lines: dict[_Slot, _Line] = field(default_factory=dict)
     has_refused_tasks: bool = False
 
     def versions(self, name: TaskName, run: Run) -> Versions:
@@ -56,16 +73,39 @@ def store_labelling(*, project: Project, record: LabellingRecord, dataset: Datas
         if (labelling.answers, labelling.steps) == (record.answers, [step.as_json() for step in record.steps])
         if any_plan or labelling.plan_version == (plan and plan.version)
         if record.protocol_version is None or labelling.protocol_id == protocol.pk
+        if labelling.submission.assisted or not record.assisted  # A file cannot make assisted work unassisted.
         # A final labelling and its correction are two, even if they say the same.
         if dataset.labellings.get(labelling.pk, record.final) == record.final
     ]
+    same = [labelling for labelling in same if labelling.submission.assisted == record.assisted] or same
     labelling = same[0] if same else _submit(record, run, protocol, rater, plan)
     if record.final:
         _make_final(same or [labelling], record, summary)
     if not same and earlier and earlier[-1].pk not in dataset.labellings:
         summary.warn(record.place, f"This corrects an earlier labelling by “{rater.name}”, which stays in the history.")
+    if same and labelling.submission.assisted != record.assisted:
+        summary.warn(record.place, f"This labelling by “{rater.name}” is stored as assisted, and stays so.")
+    is_replaced = bool(same) and earlier[-1] not in same and not record.final
+    line = _Line(record.place, rater.name, record.final, record.assisted, is_replaced)
+    _note_line(line, (run.pk, rater.pk, protocol.name, record.settled), dataset, summary)
     dataset.labellings[labelling.pk] = record.final
     summary.labellings += not same
+
+
+def warn_of_replaced(dataset: Dataset, summary: Summary) -> None:
+    """Call it after the last labelling, since the correction may be on a later line."""
+    for line in dataset.last_lines.values():
+        if line.is_replaced:
+            message = f"This repeats a labelling that “{line.rater}” has corrected since. The correction stands."
+            summary.warn(line.place, message)
+
+
+def _note_line(line: _Line, slot: _Slot, dataset: Dataset, summary: Summary) -> None:
+    previous = dataset.last_lines.get(slot)
+    if previous and previous.is_overwritten_by(line):
+        message = f"Line {previous.place.line} is also a labelling of this run by “{line.rater}”. Only one stands."
+        summary.warn(line.place, message)
+    dataset.last_lines[slot] = line
 
 
 def _plan(record: LabellingRecord, run: Run, protocol: Protocol, versions: Versions) -> Plan | None:

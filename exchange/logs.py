@@ -27,9 +27,14 @@ class Line:
     after_sha256: str | None
     after_extension: str | None
 
+    @property
+    def has_action(self) -> bool:
+        return bool(self.raw or self.actions)
+
     def agrees_with(self, other: "Line") -> bool:
         """What only one of them knows is no difference. Source text outranks actions, since parsers improve."""
-        if (self.raw != other.raw) if self.raw and other.raw else (self.actions != other.actions):
+        acts_otherwise = (self.raw != other.raw) if self.raw and other.raw else (self.actions != other.actions)
+        if acts_otherwise and self.has_action and other.has_action:
             return False
         if self.reasoning and other.reasoning and self.reasoning != other.reasoning:
             return False
@@ -56,6 +61,16 @@ class Log:
     @property
     def is_blank(self) -> bool:
         return not self.lines and not self.remarks
+
+    @property
+    def is_bare(self) -> bool:
+        """Nothing in it but its length tells it from another log."""
+        if not self.lines:
+            return self.is_blank
+        return not any(line.has_action or line.reasoning or line.time or line.after_sha256 for line in self.lines)
+
+    def shares_clock_with(self, other: "Log") -> bool:
+        return any(one.time and two.time for one, two in zip(self.lines, other.lines, strict=False))
 
     def agrees_with(self, other: "Log") -> bool:
         """Whether one is the start of the other."""

@@ -23,15 +23,19 @@ class Matcher:
 
     def __init__(self) -> None:
         self._claims: dict[int, _Claim] = {}
+        self._in_datasets: set[int] = set()
 
     def claim(self, run: Run, record: RunRecord) -> None:
         self._claims.setdefault(run.pk, _Claim(len(record.steps), record.trial))
+        if record.key:
+            self._in_datasets.add(run.pk)
 
-    def find(self, record: RunRecord, log: Log, siblings: list[Run]) -> Run | None:
+    def find(self, record: RunRecord, log: Log, siblings: list[Run]) -> tuple[Run | None, str]:
+        """The match, and a warning if it is in doubt."""
         logs = _stored_logs(siblings)
         agreeing = [run for run in siblings if log.agrees_with(logs[run.pk]) and _labels_fit(run, log)]
         if named := next((run for run in agreeing if run.key == record.key), None):
-            return named
+            return named, ""
         taken = {run.trial for run in siblings}
         candidates = [
             run
@@ -39,22 +43,36 @@ class Matcher:
             if self._is_free(run, record)
             # A dataset's run may have come as a log before, but two run_ids are two runs.
             if not record.key or is_made_key(run.key)
-            if _trial_fits(run, record, taken, by_content=not (log.is_blank or logs[run.pk].is_blank))
+            if _trial_fits(run, record, taken, by_content=not (log.is_bare or logs[run.pk].is_bare))
+            if _end_fits(run, logs[run.pk], record, log)
         ]
 
         def distance(run: Run) -> tuple[bool, ...]:
-            return run.step_count != len(log.lines), run.trial != record.trial, not run.step_count
+            other_length = run.step_count != len(log.lines)
+            is_guess = log.is_bare != logs[run.pk].is_bare
+            return other_length, run.trial != record.trial, is_guess, not run.step_count, run.score != record.score
 
-        return min(candidates, key=distance, default=None)
+        best = min(candidates, key=distance, default=None)
+        if best is None or log.is_bare == logs[best.pk].is_bare:
+            return best, ""
+        alike = [run for run in candidates if distance(run) == distance(best)]
+        if len(alike) == 1:
+            return best, ""
+        trials = f"trial {' or '.join(str(run.trial) for run in alike)}"
+        outcome = "It is stored as a run of its own" if log.is_bare else f"It fills trial {best.trial}"
+        return None if log.is_bare else best, f"This run has no trial number, and could be {trials}. {outcome}."
 
     def _is_free(self, run: Run, record: RunRecord) -> bool:
         claim = self._claims.get(run.pk)
         if claim is None:
             return True
+        if record.key and run.pk in self._in_datasets:
+            return False
         if not claim.steps and record.steps:
             return not record.key and not run.remarks and not run.step_count  # A dataset has just made it.
         same_trial = claim.trial is None or record.trial in (None, claim.trial)
-        return not record.key and claim.steps == len(record.steps) and same_trial
+        lacks_steps = bool(record.key) and not record.steps
+        return same_trial and (lacks_steps or claim.steps == len(record.steps))
 
 
 def siblings_of(record: RunRecord, log: Log, task: Task | None, agent: Agent) -> list[Run]:
@@ -70,9 +88,20 @@ def _trial_fits(run: Run, record: RunRecord, taken: set[int], *, by_content: boo
     return by_content and record.trial in taken  # It was given another number then, as it would be now.
 
 
+def _end_fits(run: Run, stored: Log, record: RunRecord, log: Log) -> bool:
+    """Where the steps do not prove that two logs are of one run, the way they end can show that they are not."""
+    scores_differ = None not in (run.score, record.score) and run.score != record.score
+    if log.is_blank and stored.remarks and not stored.lines:
+        return False  # Labels on steps may follow, and a log of errors alone will never have any.
+    if log.is_bare or stored.is_bare:
+        lengths_differ = bool(log.lines and stored.lines) and len(log.lines) != len(stored.lines)
+        return not lengths_differ and (record.trial == run.trial or not scores_differ)
+    return not scores_differ or len(log.lines) == len(stored.lines) or log.shares_clock_with(stored)
+
+
 def _labels_fit(run: Run, log: Log) -> bool:
     """A run without steps may have labels waiting, and a log that is too short for them is not its log."""
-    if run.step_count or not log.lines:
+    if run.step_count or log.is_blank or (run.remarks and not log.lines):
         return True
     labelled = run.labellings.values_list("steps", flat=True)
     return all(steps[-1]["index"] <= len(log.lines) for steps in labelled if steps)

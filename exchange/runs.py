@@ -1,4 +1,4 @@
-"""Stores imported runs. A stored step never changes, except to gain a screenshot that it lacked."""
+"""Stores imported runs. A stored step never changes, except to gain an action or a screenshot that it lacked."""
 
 from itertools import count
 
@@ -30,7 +30,7 @@ class RunStore:
         task = self._joiner.find(name)
         agent, _ = Agent.objects.get_or_create(project=self._project, name=record.agent)
         siblings = siblings_of(record, log, task, agent)
-        run = self._matcher.find(record, log, siblings)
+        run, doubt = self._matcher.find(record, log, siblings)
         if run is None:
             task = task or self._joiner.placeholder(name)
             run = self._create(record, log, task, agent, {run.trial for run in siblings if run.task_id == task.pk})
@@ -42,7 +42,10 @@ class RunStore:
         else:
             stored = run.step_count
             self._update(run, record)
+            self._fill_actions(run, record, log)
             self._add_steps(run, record, log, images, after=stored)
+        if doubt:
+            self._summary.warn(record.place, doubt)
         self._matcher.claim(run, record)
         return run
 
@@ -101,6 +104,18 @@ class RunStore:
             name for name in ("score", "remarks", "instruction", "step_count") if vars(run)[name] != before[name]
         ]:
             run.save(update_fields=changed)
+
+    def _fill_actions(self, run: Run, record: RunRecord, log: Log) -> None:
+        """A dataset may give a step by its index alone."""
+        filled = []
+        for step in run.steps.filter(raw="", actions=[], index__lte=len(record.steps)):
+            given, line = record.steps[step.index - 1], log.lines[step.index - 1]
+            if line.has_action:
+                step.turn, step.actions, step.raw = given.turn, line.actions, given.raw
+                step.reasoning, step.time = step.reasoning or given.reasoning, step.time or given.time
+                step.usage = step.usage or given.usage
+                filled.append(step)
+        Step.objects.bulk_update(filled, ["turn", "actions", "raw", "reasoning", "time", "usage"])
 
     def _add_steps(self, run: Run, record: RunRecord, log: Log, images: Images, *, after: int) -> None:
         """Appends the steps past those that are stored, and gives those the screenshots that they lack."""

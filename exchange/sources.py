@@ -7,13 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from exchange.formats import archives
+from exchange.formats.osworld_folders import HOLDER, Layout
 from exchange.formats.reading import Part, find_parts
 from exchange.formats.records import Place, Problem
 from exchange.scratch import scratch_folder
 from projects.text import storable
-
-# Readers take agents and domains from the folders above a run. They take this one for neither, if they can help it.
-HOLDER = "stepmark-data"
 
 
 class Sources(ExitStack):
@@ -22,6 +20,7 @@ class Sources(ExitStack):
     def __init__(self, *, format: str | None, agent: str | None) -> None:
         super().__init__()
         self._format, self._agent = format, agent
+        self.layout = Layout()
         self.archives: dict[Path, Path] = {}  # By the folder that each was unpacked into.
 
     def parts(self, path: Path) -> list[Part]:
@@ -34,7 +33,7 @@ class Sources(ExitStack):
             except archives.ArchiveRefused as refusal:
                 return [Part.of_problem(Problem(Place(archive), "error", str(refusal)))]
             path = folder
-        return find_parts(path, format=self._format, agent=self._agent)
+        return find_parts(path, format=self._format, agent=self._agent, layout=self.layout)
 
 
 def renamed(problem: Problem, names: Mapping[Path, Path]) -> Problem:

@@ -17,7 +17,7 @@ from django.template.defaultfilters import filesizeformat
 
 from exchange.formats import archives
 from exchange.formats.confinement import has_drive
-from exchange.sources import HOLDER
+from exchange.formats.osworld_folders import HOLDER
 from projects import limits
 from projects.models import Job
 from projects.refusals import Refused

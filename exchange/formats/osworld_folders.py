@@ -6,11 +6,13 @@ model and the task may be absent. Only the absolute path is used, so it does not
 
 import os
 import re
-from collections.abc import Set
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+HOLDER = "stepmark-data"  # What archives and uploads are put in. It is neither an agent nor a domain.
 
 _DOMAINS = {
     *("chrome", "gimp", "libreoffice_calc", "libreoffice_impress", "libreoffice_writer"),
@@ -19,11 +21,14 @@ _DOMAINS = {
 }
 _OBSERVATION_TYPES = {"screenshot", "a11y_tree", "screenshot_a11y_tree", "som"}
 _ACTION_SPACES = {"pyautogui", "computer_13", "claude_computer_use", "autoglm_computer_use"}
-_AGENT_NAME = re.compile(
-    r"agent|model|claude|sonnet|opus|gpt|gemini|qwen|llama|tars|kimi|glm|(?<![a-z])(o\d|\d+b|v\d+|cua)(?![a-z])",
+_MODEL_NAME = re.compile(
+    r"claude|sonnet|gpt|gemini|qwen|llama|(?<![a-z])(opus|(ui)?tars|kimi|(auto|chat)?glm|(open)?cua|o\d)(?![a-z])",
     re.IGNORECASE,
 )
-_HOLDER = re.compile(r"(.*[-_])?(results?|runs|logs|traces|trajectories|outputs?|data|downloads)", re.IGNORECASE)
+_AGENT_WORD = re.compile(r"(agent|(?<![a-z])(model|\d+b|v\d+))(?![a-z])", re.IGNORECASE)
+_COLLECTION = re.compile(
+    r"(?P<whose>.*[-_])?(results?|runs|logs|traces|trajectories|outputs?|data|downloads)", re.IGNORECASE
+)
 _TRIAL = re.compile(r"(?P<word>(?:trial|attempt|run)[-_]?)?(?P<number>\d{1,3})", re.ASCII)
 _MOST_BARE_TRIALS = 20
 
@@ -34,45 +39,75 @@ class RunNames:
     domain: str
     task_key: str
     trial: int | None
+    is_guess: bool  # Another folder of the path could be the agent.
 
 
-def run_names(folder: Path, task_domains: Set[str] = frozenset()) -> RunNames:
-    """`task_domains` are those of task files that came with the runs."""
-    domains = _DOMAINS | task_domains
-    trial = _trial(folder, domains)
-    task = folder.parent if trial else folder
-    if _is_domain(task.parent, task.name, domains):
-        return RunNames(_agent(task.parent.parent), task.parent.name, task.name, trial)
-    return RunNames(_agent(task.parent), "", task.name, trial)
+class Layout:
+    """What one import knows about its folders. Give it every domain and run folder before asking for names."""
 
+    def __init__(self) -> None:
+        self.domains = set(_DOMAINS)
+        self.run_folders: list[Path] = []
 
-def _trial(folder: Path, domains: Set[str]) -> int | None:
-    """A number may also be a task's id, so it is a trial only under something that looks like a task."""
-    match, above = _TRIAL.fullmatch(folder.name), folder.parent
-    if not match or above.name in domains:
-        return None
-    siblings = _subfolders(above)
-    counted_from_zero = siblings == {str(number) for number in range(min(len(siblings), _MOST_BARE_TRIALS))}
-    if not (match["word"] or UUID.fullmatch(above.name) or above.parent.name in domains or counted_from_zero):
-        return None
-    # Bare numbers count from 0, and `trial_1` is the first unless there is a `trial_0`.
-    from_zero = not match["word"] or any(re.fullmatch(rf"{match['word']}0+", name) for name in siblings)
-    return int(match["number"]) + from_zero
+    def names(self, folder: Path) -> RunNames:
+        trial = self._trial(folder)
+        task = folder.parent if trial else folder
+        above = task.parent
+        if above.name and above.name in self.domains:
+            return RunNames(_agent(above.parent), above.name, task.name, trial, is_guess=False)
+        if above.parent.name in _OBSERVATION_TYPES or not above.parent.name:
+            return RunNames(_agent(above), "", task.name, trial, is_guess=False)
+        if self._seems_an_agent(above):
+            return RunNames(_agent(above), "", task.name, trial, is_guess=True)
+        return RunNames(_agent(above.parent), above.name, task.name, trial, is_guess=True)
 
+    def _trial(self, folder: Path) -> int | None:
+        """A number may also be a task's id, so it is a trial only under something that looks like a task."""
+        match, above = _TRIAL.fullmatch(folder.name), folder.parent
+        if not match or above.name in self.domains:
+            return None
+        siblings = _subfolders(above)
+        if not (match["word"] or UUID.fullmatch(above.name) or above.parent.name in self.domains):
+            counted_from_zero = siblings == {str(number) for number in range(min(len(siblings), _MOST_BARE_TRIALS))}
+            if not counted_from_zero or self._likeness(above.parent) >= self._likeness(above.parent.parent):
+                return None
+        # Bare numbers count from 0, and `trial_1` is the first unless there is a `trial_0`.
+        from_zero = not match["word"] or any(re.fullmatch(rf"{match['word']}0+", name) for name in siblings)
+        return int(match["number"]) + from_zero
 
-def _is_domain(folder: Path, task_key: str, domains: Set[str]) -> bool:
-    """Whether the folder above a task is its domain rather than its agent. The surest signs come first."""
-    above = folder.parent
-    if folder.name in domains:
-        return True
-    if above.name in _OBSERVATION_TYPES or not above.name:
-        return False
-    if above.parent.name in _OBSERVATION_TYPES and not _AGENT_NAME.search(folder.name):
-        return True
-    if _AGENT_NAME.search(folder.name) or _HOLDER.fullmatch(above.name):
-        return False
-    # OSWorld's own tasks have UUIDs and well-known domains; tasks named otherwise bring domains of their own.
-    return bool(_AGENT_NAME.search(above.name) or _subfolders(above) & domains or not UUID.fullmatch(task_key))
+    def _seems_an_agent(self, folder: Path) -> bool:
+        """Of the folder above a task, which is its domain unless something speaks against that."""
+        if _MODEL_NAME.search(folder.name) or folder.parent.name == HOLDER:
+            return True
+        if _subfolders(folder.parent) & self.domains:
+            return False
+        return self._likeness(folder) > self._likeness(folder.parent)
+
+    def _likeness(self, folder: Path) -> int:
+        """How much speaks for the folder's being an agent's."""
+        if folder.name in self._sure_agents or folder.parent.name in _OBSERVATION_TYPES:
+            return 3
+        if _MODEL_NAME.search(folder.name):
+            return 2
+        if collection := _COLLECTION.fullmatch(folder.name):
+            return 0 if collection["whose"] and folder.name != HOLDER else -1
+        if len(self._parents[folder.name]) > 1 and "agent" not in folder.name.lower():
+            return -1  # Agents share their domains' names. Taking such a name for one agent would pool them.
+        return int(bool(_AGENT_WORD.search(folder.name) or _COLLECTION.fullmatch(folder.parent.name)))
+
+    @cached_property
+    def _sure_agents(self) -> set[str]:
+        above = (folder for run in self.run_folders for folder in run.parents[:2])
+        return {folder.parent.name for folder in above if folder.name in self.domains}
+
+    @cached_property
+    def _parents(self) -> dict[str, set[str]]:
+        """The names of the folders that each name is found in."""
+        parents = defaultdict(set)
+        for run in self.run_folders:
+            for folder in run.parents[:2]:
+                parents[folder.name].add(folder.parent.name)
+        return parents
 
 
 def _agent(folder: Path) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from exchange.formats.osworld_folders import run_names
+from exchange.formats.osworld_folders import RunNames
 from exchange.formats.osworld_log import Attempt, LogLine, read_log
 from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_name
 from exchange.formats.records import Place, Problem, Record, RunRecord, ScreenshotRecord, StepRecord
@@ -28,6 +28,7 @@ def _find(folder: Folder, search: Search) -> list[Part]:
         name for name in folder.files if name.lower() == _LOG or (folder.one_file and name.endswith(".jsonl"))
     )
     if logs:
+        search.layout.run_folders.append(folder.path)
         folder.files.clear()  # Other JSON in a run's folder is the runner's own.
         return [Part(FORMAT.name, 1, folder.path, partial(_read, folder.path / logs[0], search))]
     if _RESULT in folder.files and not folder.one_file:
@@ -40,12 +41,14 @@ def _find(folder: Folder, search: Search) -> list[Part]:
 
 def _read(log: Path, search: Search) -> list[Record]:
     """A list, so that a run is refused whole or not at all."""
-    place, names = Place(log), run_names(log.parent, search.domains)
+    place, names = Place(log), search.layout.names(log.parent)
     agent = checked_name(search.agent or names.agent, "agent's name", place)
     if not agent or not names.task_key:
         raise Refused(place, "The path does not name an agent and a task. Use <agent>/<domain>/<task id>/traj.jsonl.")
     file = TextFile(log, max_bytes=limits.LOG_BYTES)
     attempts, warnings = read_log(file)
+    if names.is_guess and not search.agent:
+        warnings.append(Problem(place, "warning", _guess_in_words(names)))
     score = _score(log.with_name(_RESULT), warnings)
     screenshots = Screenshots(log.parent)
     screens = _screens(attempts, screenshots, warnings)
@@ -73,6 +76,14 @@ def _read(log: Path, search: Search) -> list[Record]:
         )
         runs.append(run)
     return [*runs, *file.warnings, *warnings, *screenshots.warnings()]
+
+
+def _guess_in_words(names: RunNames) -> str:
+    domain = f"the domain “{names.domain}”" if names.domain else "no domain"
+    return (
+        f"The path does not show which folder is the agent. It was taken to be “{names.agent}”, with {domain}. "
+        "To be sure, give the agent's name or import the task files too."
+    )
 
 
 class _LogParser:

@@ -62,7 +62,7 @@ def take_task_files(
     if not names:
         return []
     folder.files -= set(names)
-    search.domains.add(folder.path.name)
+    search.layout.domains.add(folder.path.name)
 
     def read_each() -> Iterator[Record]:
         for name in names:
@@ -88,7 +88,7 @@ def task_from(value: Any, path: Path) -> TaskRecord:
         domain=checked_name(from_file_name(path.parent.name), "domain", place),
         key=checked_name(_task_key(value.get("id"), path), "task id", place),
         instruction=instruction and checked_text(instruction, "instruction", place),
-        apps=tuple(checked_name(app, "application", place) for app in _apps(value.get("related_apps"))),
+        apps=tuple(checked_name(app, "application", place) for app in related_apps(value)),
         original={key: item for key, item in value.items() if key != DEMONSTRATION_KEY},
     )
 
@@ -109,7 +109,8 @@ def id_warnings(task: TaskRecord) -> list[Problem]:
     return [Problem(task.place, "warning", message)]
 
 
-def _apps(related: object) -> list[str]:
+def related_apps(task: dict[str, Any]) -> list[str]:
+    related = task.get("related_apps")
     apps = related if isinstance(related, list) else [related]
     return list(dict.fromkeys(app.strip() for app in apps if isinstance(app, str) and app.strip()))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from exchange.formats.osworld_folders import Layout
 from exchange.formats.records import Place, Problem, Record
 from projects import limits
 from projects.text import storable
@@ -73,7 +74,7 @@ class Search:
 
     format: str | None = None
     agent: str | None = None
-    domains: set[str] = field(default_factory=set)  # Those that task files lie in.
+    layout: Layout = field(default_factory=Layout)
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exchange.formats import osworld_human, osworld_pro, osworld_results, osworld_tasks
+from exchange.formats.osworld_folders import Layout
 from exchange.formats.parts import Folder, Format, Part, Search, unreadable
 from exchange.formats.records import Place, Problem
 from projects import limits
@@ -20,7 +21,9 @@ FORMATS: dict[str, Format] = {
 _LITTER = {"__MACOSX", "__pycache__", "node_modules"}
 
 
-def find_parts(root: Path, *, format: str | None = None, agent: str | None = None) -> list[Part]:
+def find_parts(
+    root: Path, *, format: str | None = None, agent: str | None = None, layout: Layout | None = None
+) -> list[Part]:
     """The units of work in a folder or file, tasks before runs. What is wrong with `root` is itself a part."""
     # Not resolve(): agents and domains are named by the path as the user knows it, links and all.
     root = Path(os.path.abspath(root))  # noqa: PTH100
@@ -30,7 +33,7 @@ def find_parts(root: Path, *, format: str | None = None, agent: str | None = Non
         return [_error(root, "There is no such file or folder.")]
 
     formats = [FORMATS[format]] if format else list(FORMATS.values())
-    search = Search(format, (agent or "").strip() or None)
+    search = Search(format, (agent or "").strip() or None, layout or Layout())
     parts: list[Part] = []
     for found in _walk(root) if root.is_dir() else [Folder(root.parent, {root.name}, one_file=True)]:
         if isinstance(found, Problem):

@@ -161,3 +161,27 @@ def test_labels_on_one_tasks_plan_do_not_land_on_anothers(project, load, fresh):
     study.make_plan(project.tasks.get())
     study.make_labelling(project.runs.get(), "1c - -", rater="bo")
     assert "cannot take labels" in said(load(write_dataset(fresh(), tasks=[task_line(domain="gimp")])))
+
+
+def test_a_labelling_that_was_corrected_since_is_a_warning(load, fresh):
+    first, second = (write_dataset(fresh(), labels=[label_line(subgoal=n)]) for n in (1, 2))
+    load(first), load(second)
+    assert "has corrected since" in said(load(first))
+
+
+@pytest.mark.parametrize(("assisted", "words"), [(True, "corrects an earlier"), (False, "stored as assisted")])
+def test_a_line_that_differs_only_in_assisted_is_a_warning(project, load, fresh, assisted, words):
+    load(write_dataset(fresh(), labels=[label_line(assisted=not assisted)]))
+    assert words in said(load(write_dataset(fresh(), labels=[label_line(assisted=assisted)])))
+    assert project.runs.get().labellings.latest("pk").submission.assisted
+
+
+def test_two_lines_by_one_rater_are_a_warning(load, fresh):
+    assert "Line 1 is also" in said(load(write_dataset(fresh(), labels=[label_line(), label_line(subgoal=2)])))
+
+
+@pytest.mark.parametrize("subgoal", [1, 2])
+@pytest.mark.parametrize(("first", "second"), [({"final": True}, {}), ({}, {"assisted": True})])
+def test_the_pairs_that_an_export_writes_are_no_warning(load, fresh, first, second, subgoal):
+    dataset = write_dataset(fresh(), labels=[label_line(**first), label_line(subgoal=subgoal, **second)])
+    assert [(summary.labellings, summary.problems) for summary in (load(dataset), load(dataset))] == [(2, []), (0, [])]

@@ -229,3 +229,77 @@ def test_a_busy_import_lets_other_writers_in(project):
             with writer.exclusive():
                 time.sleep(0 if other.done() else 0.25)
         assert other.done()
+
+
+def agents(project):
+    return sorted(project.runs.values_list("agent__name", flat=True))
+
+
+def test_the_projects_domains_settle_which_folder_is_the_agent(project, load, fresh):
+    load(write_task(fresh(), "gpt_store/t1"))
+    assert load(write_run(fresh(), at="alpha/gpt_store/t1")).problems == []
+    assert agents(project) == ["alpha"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["alpha/model_training/t1", "beta/model_training/t1"], ["alpha", "beta"]),
+        (["alpha-runs/blender/t1", "beta-runs/blender/t1"], ["alpha-runs", "beta-runs"]),
+        (["alpha/blender/bevel/0", "beta/blender/bevel/0"], ["alpha", "beta"]),
+        (["mine/alpha/t1", "alpha/os/t2"], ["alpha", "alpha"]),
+    ],
+)
+def test_every_path_of_an_import_is_a_clue_to_the_others(project, load, fresh, paths, names):
+    load(*(write_run(fresh(), at=path) for path in paths))
+    assert agents(project) == names
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_finished_logs_with_other_scores_are_two_runs_even_if_one_starts_the_other(project, load, fresh, order):
+    logs = [write_run(fresh(), "ab", score=0), write_run(fresh(), "abc", score=1)][::order]
+    assert [load(log).runs for log in logs * 2] == [1, 1, 0, 0]
+    assert set(project.runs.values_list("step_count", "score")) == {(2, 0), (3, 1)}
+
+
+def test_a_log_whose_timestamps_show_that_it_grew_takes_the_new_score(project, load, fresh):
+    lines = [{"action": "WAIT", "action_timestamp": f"20250101@12000{n}"} for n in (1, 2)]
+    for score in (0, 1):
+        folder = write_lines(fresh() / "agent-a/os/t1/traj.jsonl", lines[: score + 1])
+        (folder / "result.txt").write_text(str(score))
+        load(folder)
+    assert project.runs.values_list("step_count", "score").get() == (2, 1)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_run_without_steps_is_the_trial_with_its_score(project, load, fresh, order):
+    logs = [write_run(fresh(), "abc", score=0), write_run(fresh(), "xyz", score=1)]
+    for paths in [logs, [write_dataset(fresh(), runs=[run_line("", score=1)])]][::order]:
+        load(*paths)
+    assert sorted(pressed(project)) == ["abc", "xyz"]
+    assert "x" in project.runs.get(labellings__isnull=False).steps.first().raw
+
+
+def test_a_run_without_steps_that_could_be_either_trial_stays_apart(project, load, fresh):
+    load(write_run(fresh(), "abc"), write_run(fresh(), "xyz"))
+    assert "could be trial 1 or 2" in said(load(dataset := write_dataset(fresh(), runs=[run_line("")])))
+    assert project.runs.get(labellings__isnull=False).step_count == 0
+    assert stored(load(dataset)) == {}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_log_of_errors_does_not_take_labels_on_steps(project, load, fresh, order):
+    paths = write_dataset(fresh(), runs=[run_line("")]), write_lines(fresh() / "agent-a/os/t1/traj.jsonl", [ERROR])
+    for path in (*paths[::order], write_run(fresh())):
+        load(path)
+    assert (project.runs.count(), project.runs.get(labellings__isnull=False).step_count) == (2, 3)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_steps_given_by_index_alone_match_a_log_of_their_length(project, load, fresh, order):
+    dataset = write_dataset(fresh(), runs=[run_line(steps=[{"index": n} for n in (1, 2, 3)])])
+    for path in [dataset, write_run(fresh(), "xy"), write_run(fresh())][::order]:
+        load(path)
+    assert sorted(pressed(project)) == ["abc", "xy"]
+    assert project.runs.get(labellings__isnull=False).step_count == 3
+    assert stored(load(dataset)) == {}

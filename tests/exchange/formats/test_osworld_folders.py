@@ -16,14 +16,20 @@ from tests.exchange.formats.samples import TASK_ID, read, write_lines, write_run
         ("pyautogui/som/alpha/blender/ID", "alpha (som, pyautogui)", "blender", None),
         ("screenshot/alpha/os/ID", "alpha (screenshot)", "os", None),
         ("mine/claude/ID", "claude", "", None),
-        ("mine/alpha/ID", "alpha", "", None),
+        ("alpha/blender/ID", "alpha", "blender", None),
+        ("gpt-4o/3d_modeling/t1", "gpt-4o", "3d_modeling", None),
+        ("gpt-4o/model_training/t1", "gpt-4o", "model_training", None),
+        ("alpha/guitars/t1", "alpha", "guitars", None),
+        ("gpt-4o/shopping/0", "gpt-4o", "shopping", None),
+        ("results/alpha/shopping/0", "alpha", "shopping", None),
         ("results/alpha/rename-file", "alpha", "", None),
         ("gpt-4o/blender/ID", "gpt-4o", "blender", None),
         ("alpha/blender/bevel-cube", "alpha", "blender", None),
         ("alpha/chrome/ID/0", "alpha", "chrome", 1),
         ("alpha/chrome/ID/2", "alpha", "chrome", 3),
         ("alpha/chrome/ID/trial_2", "alpha", "chrome", 2),
-        ("alpha/blender/bevel-cube/0", "alpha", "blender", 1),
+        ("gpt-4o/blender/bevel-cube/0", "gpt-4o", "blender", 1),
+        ("results/alpha/blender/bevel-cube/0", "alpha", "blender", 1),
         ("alpha/chrome/0", "alpha", "chrome", None),
         ("alpha/shopping/17", "alpha", "shopping", None),
     ],
@@ -58,3 +64,10 @@ def test_the_agent_may_be_named_outright(tmp_path: Path) -> None:
 
 def test_an_overlong_agent_is_refused(tmp_path: Path) -> None:
     assert read(write_run(tmp_path / "os" / TASK_ID), agent="a" * 256).has_only("error", "over 255 characters")
+
+
+@pytest.mark.parametrize(("path", "agent"), [("alpha/blender", "alpha"), ("mine/claude", "claude")])
+def test_a_guess_is_a_warning_that_names_the_agent(tmp_path: Path, path: str, agent: str) -> None:
+    write_run(tmp_path / path / TASK_ID)
+    assert read(tmp_path).has_only("warning", f"taken to be “{agent}”")
+    assert read(tmp_path, agent="named").problems == []
