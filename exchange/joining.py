@@ -2,6 +2,7 @@
 
 A run whose task is not known yet gets a placeholder. Plans never move between tasks, and labels name a plan's subgoals
 by number, so a placeholder that people have worked on is renamed to become the task, or else is left as it is.
+A task that a dataset gave without a domain is joined in the same way.
 """
 
 from collections import defaultdict
@@ -29,6 +30,10 @@ def is_placeholder(record: TaskRecord) -> bool:
     return not record.instruction and record.original is None
 
 
+def _lacks_domain(task: Task | TaskRecord) -> bool:
+    return not task.domain and task.original is None
+
+
 def free_trial(taken: set[int], wanted: int | None) -> int:
     return wanted if wanted and wanted not in taken else next(trial for trial in count(1) if trial not in taken)
 
@@ -39,6 +44,7 @@ class Joiner:
     def __init__(self, project: Project, summary: Summary) -> None:
         self._project, self._summary = project, summary
         self._coming: dict[str, set[TaskName]] = defaultdict(set)  # By id.
+        self._coming_without_domain: set[TaskName] = set()
         self._files: dict[TaskName, set[Path]] = defaultdict(set)
 
     def expect(self, record: TaskRecord) -> None:
@@ -46,6 +52,15 @@ class Joiner:
         self._files[name_of(record)].add(record.place.path)
         if not is_placeholder(record):
             self._coming[record.key].add(name_of(record))
+            if _lacks_domain(record):
+                self._coming_without_domain.add(name_of(record))
+
+    def repeats_placeholder(self, record: TaskRecord) -> bool:
+        """An export has the instruction that was written on a placeholder, but is not the task's own file."""
+        if record.original is not None:
+            return False
+        own = self._project.tasks.filter(domain=record.domain, key=record.key, placeholder=True)
+        return own.filter(instruction=record.instruction).exists()
 
     def find(self, name: TaskName) -> Task | None:
         """The task or placeholder of this name, or else the task that it means."""
@@ -69,6 +84,10 @@ class Joiner:
         own = related.get(name)
         if own and (not own.placeholder or _has_work(own)):
             return own
+        if not own and (known := self._with_domain(record, related)):
+            self._coming[name.key].discard(name)
+            self.warn_of_guess(name, known, record.place)
+            return known
         heir = next((task for task in self._standing_in(name, related) if _has_work(task)), None)
         if heir is None:
             return own or self.placeholder(name)
@@ -76,7 +95,9 @@ class Joiner:
             _merge(own, into=heir)
         former = name_of(heir)
         heir.domain, heir.key = name
-        heir.save(update_fields=["domain", "key"])
+        heir.placeholder = True  # Until the record has been stored in it.
+        heir.save(update_fields=["domain", "key", "placeholder"])
+        self._coming[former.key].discard(former)
         self.warn_of_guess(former, heir, record.place)
         return heir
 
@@ -114,21 +135,37 @@ class Joiner:
         else:
             _move(run, related.get(meant) or self.placeholder(meant))
 
+    def _with_domain(self, record: TaskRecord, related: dict[TaskName, Task]) -> Task | None:
+        """The stored task that a record without a domain means."""
+        name = name_of(record)
+        meant = None if name.domain else meant_by(name, self._known(name, related) - {name})
+        task = related.get(meant) if meant and not self.are_listed_apart(name, meant) else None
+        return task if task and record.original in (None, task.original) else None
+
     def _standing_in(self, name: TaskName, related: dict[TaskName, Task]) -> list[Task]:
-        """The placeholders of other names that mean this task."""
+        """The placeholders of other names, and the task without a domain, that mean this task."""
         return [
             task
             for other, task in related.items()
-            if task.placeholder and other != name and not self.are_listed_apart(other, name)
-            if self._meant_by(other, self._related(other)) == name
+            if (task.placeholder or _lacks_domain(task)) and other != name and not self.are_listed_apart(other, name)
+            if self._stands_for(task) == name
         ]
+
+    def _stands_for(self, task: Task) -> TaskName | None:
+        name = name_of(task)
+        known = self._known(name, self._related(name))
+        awaits_own_file = task.placeholder and name not in self._coming_without_domain
+        return meant_by(name, known if awaits_own_file else known - {name})
 
     def _related(self, name: TaskName) -> dict[TaskName, Task]:
         return {name_of(task): task for task in self._project.tasks.filter(key__in=keys_of(name)).order_by("pk")}
 
     def _meant_by(self, name: TaskName, related: dict[TaskName, Task]) -> TaskName | None:
+        return meant_by(name, self._known(name, related))
+
+    def _known(self, name: TaskName, related: dict[TaskName, Task]) -> set[TaskName]:
         stored = {other for other, task in related.items() if not task.placeholder}
-        return meant_by(name, stored.union(*(self._coming.get(key, ()) for key in keys_of(name))))
+        return stored.union(*(self._coming.get(key, ()) for key in keys_of(name)))
 
 
 def _has_work(task: Task) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 from annotate.submissions import named_rater
 from demonstrations.published import import_published
 from exchange import plans
+from exchange.formats.osworld_tasks import related_apps
 from exchange.formats.records import TaskRecord
 from exchange.joining import Joiner, is_placeholder, name_of
 from exchange.summary import Summary
@@ -15,8 +16,9 @@ DEMONSTRATOR = "OSWorld-Human"
 
 def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: Joiner, summary: Summary) -> Task:
     """Call it inside `Writer.exclusive`."""
-    task = _row_of_placeholder(record, joiner) if is_placeholder(record) else joiner.row_for(record)
-    arrives = task.placeholder and not is_placeholder(record)
+    is_described = not is_placeholder(record) and not joiner.repeats_placeholder(record)
+    task = joiner.row_for(record) if is_described else _row_of_placeholder(record, joiner)
+    arrives = task.placeholder and is_described
     # A dataset may give a plan for a task whose instruction it does not know.
     is_new = arrives or (task.placeholder and bool(record.plans) and not task.plans.exists())
 
@@ -24,7 +26,7 @@ def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: 
     if published is not None:
         rater = named_rater(task.project, DEMONSTRATOR, "person")
         demonstration = import_published(task=task, published=published, rater=rater)
-    _describe(task, record, summary, supersedes=demonstration is not None)
+    _describe(task, record, summary, supersedes=demonstration is not None, arrives=arrives)
     if arrives:
         joiner.gather_runs(task, record.place)
 
@@ -37,9 +39,7 @@ def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: 
 
 def stated_in(original: dict[str, Any]) -> dict[str, Any]:
     """The values that a task had when it came in with this JSON, so that edits can be told from them."""
-    related = original.get("related_apps")
-    apps = [app.strip() for app in (related if isinstance(related, list) else [related]) if isinstance(app, str)]
-    return {"instruction": original.get("instruction") or "", "apps": list(dict.fromkeys(filter(None, apps)))}
+    return {"instruction": original.get("instruction") or "", "apps": related_apps(original)}
 
 
 def _row_of_placeholder(record: TaskRecord, joiner: Joiner) -> Task:
@@ -52,7 +52,7 @@ def _row_of_placeholder(record: TaskRecord, joiner: Joiner) -> Task:
     return task
 
 
-def _describe(task: Task, record: TaskRecord, summary: Summary, *, supersedes: bool) -> None:
+def _describe(task: Task, record: TaskRecord, summary: Summary, *, supersedes: bool, arrives: bool) -> None:
     """Fills in what the task lacks. A new demonstration also brings its own JSON, with which it is written back."""
     before = dict(vars(task))
     given = {"instruction": record.instruction, "apps": list(record.apps), "category": record.category}
@@ -72,7 +72,7 @@ def _describe(task: Task, record: TaskRecord, summary: Summary, *, supersedes: b
         task.original = record.original
     elif record.original not in (None, task.original) and not kept:
         kept.append("set-up")
-    task.placeholder = task.placeholder and is_placeholder(record)
+    task.placeholder = task.placeholder and not arrives
 
     if changed := [field for field in (*given, "original", "placeholder") if getattr(task, field) != before[field]]:
         task.save(update_fields=changed)

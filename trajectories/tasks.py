@@ -27,7 +27,7 @@ def write_task(*, project: Project, details: TaskDetails) -> Task:
 
 @transaction.atomic
 def edit_task(*, task: Task, details: TaskDetails) -> Task:
-    """The original JSON stays as it was imported."""
+    """The original JSON stays as it was imported. A placeholder stays one, so that its runs can join its file."""
     task = Task.objects.select_for_update().get(pk=task.pk)
     if may_rename(task):
         task.domain, task.key = details.domain, details.key or task.key
@@ -52,7 +52,6 @@ def _store(task: Task, details: TaskDetails) -> Task:
     if not details.instruction.strip():
         raise Refused("A task needs an instruction.")
     task.instruction, task.apps, task.category = details.instruction, list(details.apps), details.category
-    task.placeholder = False
     try:
         with transaction.atomic():
             task.save()

@@ -6,7 +6,8 @@ from annotate import drafts, submissions
 from annotate.models import WorkItem
 from exchange.transactions import rehearsal
 from tests import study
-from tests.exchange.files import said, stored, write_run, write_task
+from tests.exchange.files import said, stored, task_line, write_dataset, write_run, write_task
+from trajectories.tasks import TaskDetails, edit_task
 
 OLD, NEW = "bb5e4c0d-f964-439c-97b6-bdb9747de3f4", "dfac9ee8-9bc4-4cdc-b465-4a4bfcd2f397"
 
@@ -88,3 +89,29 @@ def test_a_labelled_run_stays_with_its_plan_when_a_better_task_arrives(project, 
     assert "so it stays" in said(load(write_task(fresh(), "gimp/t1")))
     assert stored(load(log)) == {}
     assert project.runs.get().task.domain == "os"
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_dataset_without_domains_joins_its_task_in_any_order(project, load, fresh, together):
+    task = {key: value for key, value in task_line().items() if key != "domain"}
+    paths = write_task(fresh()), write_run(fresh()), write_dataset(fresh(), tasks=[task])
+    for order in permutations(paths):
+        with rehearsal():
+            warnings = "".join(said(load(*some)) for some in ([order] if together else zip(order)))
+            assert "“t1” was taken to be “os/t1”" in warnings
+            assert (str(project.tasks.get()), project.runs.get().labellings.count()) == ("os/t1", 1)
+            assert stored(load(*paths)) == {}
+
+
+def test_a_dataset_that_lists_a_task_with_and_without_a_domain_has_two(load, fresh):
+    assert load(write_dataset(fresh(), tasks=[task_line(domain=""), task_line()], runs=[], labels=[])).tasks == 2
+
+
+@pytest.mark.parametrize("logged", ["claude/t1", "claude/gimp/t1"])
+def test_a_placeholder_with_a_written_instruction_still_becomes_the_task(project, load, export, fresh, logged):
+    load(write_run(fresh(), at=logged))
+    edit_task(task=project.tasks.get(), details=TaskDetails("Tidy up."))
+    assert stored(load(export())) == {}
+    load(write_task(fresh()))
+    task = project.tasks.get()
+    assert (str(task), task.placeholder, task.instruction, task.runs.count()) == ("os/t1", False, "Tidy up.", 1)

@@ -80,7 +80,7 @@ def test_filling_in_a_placeholder_makes_it_a_task(client_of, reviewer, project):
     task = make_run(make_task(project, "first", instruction="", placeholder=True)).task
     assert "Write the instruction" in page(client_of(reviewer), task).text
     edit(client_of(reviewer), task, instruction="Known now", key="renamed")
-    assert (task.placeholder, task.instruction, task.key) == (False, "Known now", "first")
+    assert (task.placeholder, task.instruction, task.key) == (True, "Known now", "first")
 
 
 def test_runs_keep_the_wording_that_they_were_given(client_of, reviewer, task):
