@@ -21,6 +21,7 @@ class SaveSerializer(serializers.Serializer[drafts.Save]):
     revision = serializers.IntegerField(min_value=0, max_value=2**53)
     content = serializers.DictField()
     submit = serializers.BooleanField(default=False)
+    active_ms = serializers.IntegerField(min_value=0, max_value=2**40, default=0)
 
 
 def draft_state(draft: Draft) -> dict[str, Any]:
@@ -32,18 +33,20 @@ def draft_state(draft: Draft) -> dict[str, Any]:
         "sequence": draft.sequence,
         "content": draft.content,
         "closed": draft.closed,
+        "activeMs": draft.active_ms,
     }
 
 
 class DraftView(MemberAPIView):
     kind: ClassVar[WorkItem.Kind]
+    reviewing: ClassVar[bool] = False
 
     def clean(self, draft: Draft, content: dict[str, Any]) -> dict[str, Any]:
         """The content as it is to be stored. Raises `Refused` or pydantic's `ValidationError`."""
         raise NotImplementedError
 
-    def finish(self, draft: Draft) -> Submission:
-        """Turns the draft's content into a submission, or raises `Refused`."""
+    def finish(self, draft: Draft) -> Submission | None:
+        """Turns the draft's content into a submission or a reviewer's decision, or raises `Refused`."""
         raise NotImplementedError
 
     def next_url(self, draft: Draft) -> str:
@@ -51,8 +54,10 @@ class DraftView(MemberAPIView):
         raise NotImplementedError
 
     def put(self, request: Request, project: str, draft_id: UUID) -> Response:
-        own = Draft.objects.filter(rater__project=self.member.project, rater__user=self.member.user)
-        draft = get_object_or_404(own.select_related("item__run"), pk=draft_id, item__kind=self.kind)
+        own = Draft.objects.filter(
+            rater__project=self.member.project, rater__user=self.member.user, reviewing=self.reviewing
+        )
+        draft = get_object_or_404(own.select_related("item__run", "rater"), pk=draft_id, item__kind=self.kind)
         serializer = SaveSerializer(data=request.data)
         serializer.is_valid(raise_exception=True)
         fields = dict(serializer.validated_data)
@@ -64,5 +69,5 @@ class DraftView(MemberAPIView):
             raise Refused(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
         except drafts.Conflict as conflict:
             return Response(draft_state(conflict.draft), status=409)
-        next_url = self.next_url(draft) if draft.submission_id else None
+        next_url = self.next_url(draft) if draft.closed else None
         return Response({"saved": draft.sequence, "revision": draft.revision, "next": next_url})

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import transaction
 
+from annotate import assignments, submissions
 from annotate.models import Draft, Protocol, Rater, Submission, WorkItem
 
 
@@ -21,6 +22,7 @@ class Save:
     revision: int
     content: dict[str, Any]
     submit: bool = False
+    active_ms: int = 0
 
 
 class Conflict(Exception):
@@ -38,16 +40,20 @@ def open_draft(
     corrects: Submission | None = None,
     protocol: Protocol | None = None,
     plan_version: int | None = None,
+    reviewing: bool = False,
 ) -> Draft:
     """The rater's open draft of the item; the other arguments start one if there is none."""
     start = {"content": content, "corrects": corrects, "protocol": protocol, "plan_version": plan_version}
-    return Draft.objects.get_or_create(item=item, rater=rater, closed=False, defaults=start)[0]
+    return Draft.objects.get_or_create(item=item, rater=rater, reviewing=reviewing, closed=False, defaults=start)[0]
 
 
 @transaction.atomic
-def save_draft(*, draft: Draft, save: Save, finish: Callable[[Draft], Submission]) -> Draft:
+def save_draft(*, draft: Draft, save: Save, finish: Callable[[Draft], Submission | None]) -> Draft:
     """Takes a save, and if it says so submits the draft through `finish`. A repeated or late save changes nothing."""
+    item = draft.item
+    submissions.lock(item)
     draft = Draft.objects.select_for_update().get(pk=draft.pk)
+    draft.item = item
     same_writer = draft.writer == save.writer
     if same_writer and save.sequence <= draft.sequence:
         return draft
@@ -55,6 +61,9 @@ def save_draft(*, draft: Draft, save: Save, finish: Callable[[Draft], Submission
         raise Conflict(draft)
     draft.content, draft.writer, draft.sequence = save.content, save.writer, save.sequence
     draft.revision += 1
+    draft.active_ms = max(draft.active_ms, save.active_ms)
+    if not draft.reviewing:
+        assignments.renew(item, draft.rater)
     if save.submit:
         draft.submission, draft.closed = finish(draft), True
     draft.save()

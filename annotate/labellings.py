@@ -1,18 +1,23 @@
 """Storing labellings, and the one way in which pages read them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotate import submissions
+from annotate import review, submissions
 from annotate.labels import StepLabel
-from annotate.models import Labelling, Protocol, Rater
+from annotate.models import Labelling, Protocol, Rater, Submission, WorkItem
 from projects import policy
 from projects.models import Member, Project
 from projects.refusals import Refused
 from trajectories.models import Run
+
+_STANDING = Q(submission__replaced_by__isnull=True) | Q(submission__final_of__isnull=False)
+_INDEPENDENT = Q(submission__assisted=False, submission__settled=False) & (
+    Q(submission__replaced_by__isnull=True) | Q(submission__replaced_by__assisted=True)
+)
 
 
 @transaction.atomic
@@ -24,7 +29,7 @@ def submit_labelling(
     steps: Iterable[StepLabel],
     plan_version: int | None = None,
     answers: dict[str, Any] | None = None,
-    assisted: bool = False,
+    assisted: bool | None = None,
     settled: bool = False,
 ) -> Labelling:
     """Stores a labelling, as a correction if the rater has labelled the run before."""
@@ -36,7 +41,7 @@ def submit_labelling(
     item = submissions.run_item(run, protocol.name)
     submissions.lock(item)
     earlier = item.submissions.filter(rater=rater, settled=settled, replaced_by__isnull=True).first()
-    return Labelling.objects.create(
+    labelling = Labelling.objects.create(
         submission=submissions.submit(item=item, rater=rater, replaces=earlier, assisted=assisted, settled=settled),
         run=run,
         protocol=protocol,
@@ -44,12 +49,58 @@ def submit_labelling(
         answers=answers or {},
         steps=[label.as_json() for label in labels],
     )
+    review.receive(labelling.submission)
+    return labelling
+
+
+@transaction.atomic
+def decide(
+    *,
+    member: Member,
+    item: WorkItem,
+    seen: str,
+    protocol: Protocol,
+    steps: Sequence[StepLabel],
+    plan_version: int | None = None,
+    answers: dict[str, Any] | None = None,
+) -> None:
+    """A reviewer's answers: if a rater gave just these, theirs is accepted; otherwise they are stored as settled."""
+    run, said = item.run, ([label.as_json() for label in steps], answers or {})
+    assert run
+    rivals = Labelling.objects.filter(submission__in=submissions.standing(item), protocol=protocol)
+    for rival in rivals.filter(plan_version=plan_version).order_by("pk"):
+        if (rival.steps, rival.answers) == said:
+            review.accept(member=member, submission=rival.submission, seen=seen)
+            return
+    rater = submissions.rater_of(member)
+
+    def write() -> Submission:
+        fields: dict[str, Any] = {"steps": steps, "plan_version": plan_version, "answers": answers}
+        return submit_labelling(run=run, protocol=protocol, rater=rater, settled=True, **fields).submission
+
+    review.settle(member=member, item=item, seen=seen, write=write)
 
 
 def standing(project: Project) -> QuerySet[Labelling]:
     """Each rater's latest labelling, and the final ones. For reports and exports, which are not blind."""
-    counts = Q(submission__replaced_by__isnull=True) | Q(submission__final_of__isnull=False)
-    return Labelling.objects.filter(counts, run__project=project)
+    return Labelling.objects.filter(_STANDING, run__project=project, run__task__excluded=False)
+
+
+def independent(project: Project) -> QuerySet[Labelling]:
+    """What each rater last submitted before seeing anyone else's answers or a review. Agreement reads only these."""
+    return Labelling.objects.filter(_INDEPENDENT, run__project=project, run__task__excluded=False)
+
+
+def exported(project: Project) -> QuerySet[Labelling]:
+    """All that any report reads, so that a round trip changes none."""
+    return Labelling.objects.filter(_STANDING | _INDEPENDENT, run__project=project, run__task__excluded=False)
+
+
+def has_submitted(member: Member, run: Run) -> bool:
+    """Whether the member is through with the run: under one protocol, and under each that "Next" may still bring."""
+    done = set(run.labellings.filter(submission__rater__user=member.user).values_list("protocol__name", flat=True))
+    coming = member.project.queues.filter(kind=WorkItem.Kind.LABELLING, is_open=True)
+    return bool(done) and not coming.exclude(protocol_name__in=done).exists()
 
 
 def visible(member: Member, run: Run) -> QuerySet[Labelling]:
@@ -58,5 +109,7 @@ def visible(member: Member, run: Run) -> QuerySet[Labelling]:
     own = Q(submission__rater__user=member.user)
     if policy.sight(member).answers:
         return labellings
-    # Submitting under one protocol does not open the answers under another.
-    return labellings.filter(submission__item__in=run.labellings.filter(own).values("submission__item"))
+    if has_submitted(member, run):
+        # Submitting under one protocol does not open the answers under another.
+        return labellings.filter(submission__item__in=run.labellings.filter(own).values("submission__item"))
+    return labellings.filter(own)

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from projects import limits
 
+Answer = bool | int | str  # Yes or no; a step's number, or 0 for none; an option or free text.
+
 
 class Target(BaseModel):
     """A subgoal that a step serves, by its number in the labelling's plan version."""
@@ -30,6 +32,7 @@ class StepLabel(BaseModel):
     errors: tuple[str, ...] = ()
     targets: tuple[Target, ...] = ()
     note: str = Field(default="", max_length=limits.TEXT_CHARACTERS)
+    answers: dict[str, Answer] = {}  # To the protocol's questions on each step, by name.
 
     @field_validator("targets")
     @classmethod
@@ -39,4 +42,4 @@ class StepLabel(BaseModel):
         return tuple(sorted(targets, key=lambda target: target.subgoal))
 
     def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude=None if self.note else {"note"})
+        return self.model_dump(mode="json", exclude={name for name in ("note", "answers") if not getattr(self, name)})

@@ -1,9 +1,13 @@
 """Raters, work items and submissions: what plans, labellings and demonstrations share."""
 
-from annotate.models import Exposure, Rater, Submission, WorkItem
+from django.db.models import QuerySet
+
+from annotate.models import Event, Exposure, Rater, Submission, WorkItem, by_people
 from projects.models import Member, Project
 from projects.refusals import Refused
 from trajectories.models import Run, Task
+
+_CHANGING = ["final", "reviewed_through", "gold", "draw", "state", "vacancies", "differences"]
 
 
 def rater_of(member: Member) -> Rater:
@@ -30,25 +34,36 @@ def run_item(run: Run, protocol_name: str) -> WorkItem:
 
 
 def lock(item: WorkItem) -> None:
-    """Makes others wait for this transaction's work on the item. SQLite's transactions do that already."""
-    WorkItem.objects.select_for_update().get(pk=item.pk)
+    """Makes others wait for this transaction's work on the item, and reads it anew. Take it before any other lock."""
+    item.refresh_from_db(fields=_CHANGING, from_queryset=WorkItem.objects.select_for_update(no_key=True))
 
 
 def submit(
-    *, item: WorkItem, rater: Rater, replaces: Submission | None = None, assisted: bool = False, settled: bool = False
+    *,
+    item: WorkItem,
+    rater: Rater,
+    replaces: Submission | None = None,
+    assisted: bool | None = None,
+    settled: bool = False,
 ) -> Submission:
-    """Call it in the transaction that stores the submitted plan, labelling or demonstration."""
+    """Call it in the transaction that stores the plan, labelling or demonstration, and `review.receive` after that.
+
+    Unless `assisted` is given, it is so if the rater was shown another's work on the item, or a review of their own.
+    """
     lock(item)
     if replaces and Submission.objects.filter(replaces=replaces).exists():
         raise Refused("Someone has changed this since you opened it.")
-    exposed = rater.user_id is not None and Exposure.objects.filter(user=rater.user_id, submission__item=item).exists()
-    return Submission.objects.create(
-        item=item, rater=rater, replaces=replaces, assisted=assisted or exposed, settled=settled
-    )
+    if assisted is None:
+        shown = Exposure.objects.filter(user=rater.user_id, submission__item=item) if rater.user_id else None
+        sent_back = item.events.filter(kind=Event.Kind.SENT_BACK, submission__rater=rater)
+        assisted = shown is not None and (shown.exists() or sent_back.exists())
+    return Submission.objects.create(item=item, rater=rater, replaces=replaces, assisted=assisted, settled=settled)
 
 
-def make_final(submission: Submission) -> None:
-    WorkItem.objects.filter(pk=submission.item_id).update(final=submission)
+def standing(item: WorkItem) -> QuerySet[Submission]:
+    """What is up for review: the latest submission of each person, oldest first."""
+    own = item.submissions.filter(by_people(), settled=False, replaced_by__isnull=True)
+    return own.select_related("rater").order_by("pk")
 
 
 def note_shown(member: Member, submission: Submission) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotate import submissions
+from annotate import review, submissions
 from demonstrations.models import Demonstration
 from projects.models import Project
 from projects.refusals import Refused
@@ -49,4 +49,4 @@ def make_final(demonstration: Demonstration) -> None:
     submissions.lock(demonstration.submission.item)
     if not standing(demonstration.task.project).filter(pk=demonstration.pk).exists():
         raise Refused("That demonstration has been edited since. Look at the new one first.")
-    submissions.make_final(demonstration.submission)
+    review.make_final(demonstration.submission)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotate import submissions
+from annotate import review, submissions
 from annotate.models import Rater, WorkItem
 from demonstrations import alignment, defects, groups
 from demonstrations.models import Demonstration
@@ -21,7 +21,7 @@ def import_published(*, task: Task, published: dict[str, Any], rater: Rater) -> 
         if published in imported.values_list("published", flat=True):
             return None
         earlier = imported.filter(submission__rater=rater, submission__replaced_by__isnull=True).order_by("pk").last()
-        return Demonstration.objects.create(
+        stored = Demonstration.objects.create(
             submission=submissions.submit(item=item, rater=rater, replaces=earlier.submission if earlier else None),
             task=task,
             actions=[{"text": text, "step": None} for text in published["single-action"]],
@@ -29,6 +29,8 @@ def import_published(*, task: Task, published: dict[str, Any], rater: Rater) -> 
             published=published,
             defects=defects.of_published(published, rows),
         )
+        review.receive(stored.submission, needs_review=bool(stored.defects))
+        return stored
 
 
 def as_published(demonstration: Demonstration) -> dict[str, Any]:

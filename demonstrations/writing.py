@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotate import submissions
+from annotate import review, submissions
 from annotate.models import Rater, Submission, WorkItem
 from demonstrations import defects, lines
 from demonstrations.models import Demonstration
@@ -36,13 +36,15 @@ def save_demonstration(
     submissions.lock(item)
     replaced = Submission.objects.filter(pk=replaces.pk, replaced_by__isnull=True).first() if replaces else None
     texts = [lines.mended(storable(action["text"])) for action in actions]
-    return Demonstration.objects.create(
+    saved = Demonstration.objects.create(
         submission=submissions.submit(item=item, rater=rater, replaces=replaced),
         task=task,
         actions=[{"text": text, "step": action.get("step")} for text, action in zip(texts, actions, strict=True)],
         cuts=list(cuts),
         defects=defects.of_lines(texts),
     )
+    review.receive(saved.submission)
+    return saved
 
 
 def check_steps(task: Task, steps: Iterable[int | None]) -> None:

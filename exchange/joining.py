@@ -17,6 +17,10 @@ from exchange.task_names import TaskName, is_guess, keys_of, meant_by
 from projects.models import Project
 from trajectories.models import Run, Task
 
+_WORKED_ON = (
+    Q(submissions__isnull=False) | Q(drafts__isnull=False) | Q(assignments__isnull=False) | Q(events__isnull=False)
+)
+
 
 def name_of(task: Task | TaskRecord) -> TaskName:
     return TaskName(task.domain, task.key)
@@ -129,7 +133,7 @@ class Joiner:
         meant = self._meant_by(name, related) or name
         if meant == name_of(run.task):
             return
-        if run.items.filter(Q(submissions__isnull=False) | Q(drafts__isnull=False)).exists():
+        if run.items.filter(_WORKED_ON).exists():
             message = f"A run of “{name}” was taken to be of “{run.task}”. It has labels there, so it stays."
             self._summary.warn(place, message)
         else:
@@ -169,8 +173,8 @@ class Joiner:
 
 
 def _has_work(task: Task) -> bool:
-    written = task.items.filter(Q(submissions__isnull=False) | Q(drafts__isnull=False))
-    return bool(task.instruction or task.apps or task.category) or written.exists()
+    written = task.items.filter(_WORKED_ON)
+    return bool(task.instruction or task.apps or task.category) or written.exists() or task.events.exists()
 
 
 def _merge(placeholder: Task, *, into: Task) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from annotate import protocols, submissions
+from annotate import protocols, review, submissions
 from annotate.labellings import submit_labelling
 from annotate.models import Labelling, Protocol, Rater, WorkItem
 from exchange.formats.records import LabellingRecord, Place
@@ -146,7 +146,7 @@ def _submit(record: LabellingRecord, run: Run, protocol: Protocol, rater: Rater,
 def _make_final(alike: list[Labelling], record: LabellingRecord, summary: Summary) -> None:
     final = WorkItem.objects.get(pk=alike[0].submission.item_id).final_id
     if final is None:
-        submissions.make_final(alike[0].submission)
+        review.make_final(alike[0].submission, text=review.AS_IMPORTED)
     elif all(labelling.pk != final for labelling in alike):
         summary.warn(
             record.place, f"The run “{record.run_key}” has another final labelling, which stays the final one."

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from annotate import review
 from annotate.submissions import named_rater
 from exchange.formats.records import PlanRecord, TaskRecord
 from exchange.summary import Summary
 from projects.refusals import Refused
 from subgoals.models import Plan
-from subgoals.plans import NewSubgoal, has_subgoals, save_plan
+from subgoals.plans import NewSubgoal, current_plan, has_subgoals, save_plan
 from trajectories.models import Task
 
 PLANNER = "import"
@@ -41,7 +42,10 @@ def _store(task: Task, record: PlanRecord) -> Plan:
         raise Refused(f"The project's version {record.version} has other subgoals. Give this one a new plan_version.")
     subgoals = [NewSubgoal(**vars(subgoal)) for subgoal in record.subgoals]
     rater = named_rater(task.project, PLANNER, "script")
-    return save_plan(task=task, rater=rater, subgoals=subgoals, version=record.version)
+    plan = save_plan(task=task, rater=rater, subgoals=subgoals, version=record.version)
+    if plan == current_plan(task):
+        review.make_final(plan.submission, text=review.AS_IMPORTED)  # A lead brought it in, so it needs no approval.
+    return plan
 
 
 def _stored(task: Task, record: PlanRecord) -> Plan | None:

@@ -79,7 +79,7 @@ def image_path(screenshot: Screenshot) -> str:
 
 def labelling_records(project: Project, run: Run) -> Iterator[LabellingRecord]:
     """Oldest first, so that a final labelling is imported before the correction that replaces it."""
-    standing = labellings.standing(project).filter(run=run)
+    standing = labellings.exported(project).filter(run=run)
     for labelling in standing.select_related("submission__rater", "submission__item", "protocol").order_by("pk"):
         submission = labelling.submission
         yield LabellingRecord(

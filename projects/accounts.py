@@ -57,7 +57,9 @@ def add_member(*, project: Project, name: str, role: Role, password: str | None 
         raise Refused(" ".join(error.messages)) from None
     with transaction.atomic():
         user.save()
-        return Member.objects.update_or_create(project=project, user=user, defaults={"role": role})[0]
+        return Member.with_removed.update_or_create(
+            project=project, user=user, defaults={"role": role, "removed_at": None}
+        )[0]
 
 
 def sign_in_token(user: User) -> str:

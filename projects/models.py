@@ -14,6 +14,7 @@ class Project(models.Model):
     hide_answers = models.BooleanField(default=True)
     hide_score = models.BooleanField(default=True)
     hide_agent = models.BooleanField(default=True)
+    solo = models.BooleanField(default=False)  # People may review their own work, and exports say where they did.
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -28,10 +29,20 @@ class Role(models.TextChoices):
     LEAD = "lead"
 
 
+class CurrentMembers(models.Manager["Member"]):
+    def get_queryset(self) -> models.QuerySet["Member"]:
+        return super().get_queryset().filter(removed_at__isnull=True)
+
+
 class Member(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="members")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
+    removed_at = models.DateTimeField(null=True)
+
+    # The default leaves out those who were removed, so that no access check can forget to.
+    objects = CurrentMembers()
+    with_removed = models.Manager()  # noqa: DJ012 (a manager too)
 
     class Meta:
         constraints = [

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from projects.models import Member
+from projects.models import Member, Project
 
 
 @dataclass(frozen=True)
@@ -24,3 +24,8 @@ def sight(member: Member, *, submitted: bool = False) -> Sight:
         score=not (blind and project.hide_score),
         agent=not (blind and project.hide_agent),
     )
+
+
+def plans_need_approval(project: Project) -> bool:
+    """Whether labelling waits for a second person to approve the plan. It cannot where there is none."""
+    return not project.solo and project.members.count() > 1

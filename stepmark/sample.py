@@ -10,12 +10,15 @@ from projects.models import Member, Project, Role
 from stepmark.home import shipped
 
 USER = "demo"
+STAND_INS = ["script-strict", "script-lenient"]
 DEMONSTRATOR = "script-demonstrator"
 
 
 def load(project_name: str) -> Member:
     """Returns the demo account as the project's lead. Loading again adds nothing."""
     project = accounts.ensure_project(project_name)
+    for name in STAND_INS:
+        project.raters.get_or_create(name=name, kind="script", defaults={"stands_in": True})
     import_paths(project=project, paths=[shipped("fixtures") / "sample" / "study"])
     _load_demonstrations(project)
     # What was imported before any account existed would otherwise be out of reach.

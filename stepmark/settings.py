@@ -16,6 +16,12 @@ STEPMARK_JOBS = {
     "import": "exchange.jobs.run_import",
     "export": "exchange.jobs.run_export",
 }
+# What each kind of work supplies to the one workflow; see `annotate.kinds`.
+STEPMARK_WORK = {
+    "plan": "subgoals.plan_work.PLANS",
+    "demonstration": "demonstrations.work.DEMONSTRATIONS",
+    "labelling": "annotate.labelling_work.LABELLINGS",
+}
 
 SECRET_KEY = os.environ.get("STEPMARK_SECRET_KEY") or home.secret_key(STEPMARK_HOME)
 DEBUG = False

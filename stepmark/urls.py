@@ -11,7 +11,17 @@ def health(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"status": "ok"})
 
 
-PACKAGES = ["stepmark.pages", "exchange", "reports", "subgoals", "demonstrations", "trajectories"]
+PACKAGES = [
+    "stepmark.pages",
+    "stepmark.team",
+    "stepmark.quality",
+    "exchange",
+    "reports",
+    "subgoals",
+    "demonstrations",
+    "annotate",
+    "trajectories",
+]
 
 urlpatterns = [
     path("healthz", health, name="health"),

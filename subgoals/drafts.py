@@ -16,7 +16,9 @@ from trajectories.models import Run
 
 
 def own_draft(member: Member, run: Run) -> Draft | None:
-    drafts_of_run = Draft.objects.filter(item__run=run, item__protocol_name=protocols.SUBGOALS, closed=False)
+    drafts_of_run = Draft.objects.filter(
+        item__run=run, item__protocol_name=protocols.SUBGOALS, closed=False, reviewing=False
+    )
     return drafts_of_run.filter(rater__user=member.user).select_related("protocol").first()
 
 

@@ -29,7 +29,7 @@ def submit_steps(
     rater: Rater,
     steps: Sequence[StepLabel],
     answers: dict[str, Any] | None = None,
-    assisted: bool = False,
+    assisted: bool | None = None,
     settled: bool = False,
 ) -> Labelling:
     """Stores a labelling against a plan, whether a person, a judge or a file gave it."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from annotate import submissions
+from annotate import review, submissions
 from annotate.models import Rater, WorkItem
-from projects import limits
+from projects import limits, policy
 from projects.refusals import Refused
 from subgoals.models import Plan, Subgoal
 from trajectories.models import Task
@@ -24,6 +24,13 @@ class NewSubgoal:
 
 def current_plan(task: Task) -> Plan | None:
     return task.plans.order_by("version").last()
+
+
+def plan_to_label(task: Task) -> Plan | None:
+    """The approved version, or the latest where no approval is needed."""
+    if policy.plans_need_approval(task.project):
+        return task.plans.filter(submission__final_of__isnull=False).first()
+    return current_plan(task)
 
 
 def has_subgoals(plan: Plan, subgoals: Sequence[NewSubgoal]) -> bool:
@@ -55,6 +62,7 @@ def save_plan(*, task: Task, rater: Rater, subgoals: Sequence[NewSubgoal], versi
         Subgoal(plan=plan, number=number, key=key, text=new.text, app=new.app, feasible=new.feasible)
         for number, (new, key) in enumerate(zip(subgoals, _keys(subgoals, current), strict=True), 1)
     )
+    review.receive(submission)
     return plan
 
 

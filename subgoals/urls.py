@@ -7,7 +7,6 @@ urlpatterns = [
     path("runs/<slug:slug>/label", views.label, name="label"),
     path("runs/<slug:slug>/correct", views.correct, name="label-correct"),
     path("runs/<slug:slug>/carry-over", views.carry_over, name="label-carry-over"),
-    path("label", views.label_next, name="label-next"),
     path("labellings/<int:pk>", views.labelling, name="label-view"),
     path("labellings/drafts/<uuid:draft_id>", views.LabellingDraftView.as_view(), name="label-draft"),
     path("", include("subgoals.plan_urls")),

@@ -8,18 +8,19 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from annotate import labellings, protocols, submissions
+from annotate import labellings, protocols, queue, queue_views, review, submissions
 from annotate.api import DraftView, draft_state
 from annotate.models import Draft, Labelling, Submission, WorkItem
 from projects import limits, policy
 from projects.access import member_view
 from projects.models import Member
-from subgoals import drafts, next_run, plans
+from projects.refusals import Refused
+from subgoals import drafts, plans
 from subgoals.content import Content
 from trajectories.replay import viewer_context
 from trajectories.views import find_run
 
-LANE_MODULES = ["lanes", "labels", "label-panel", "autosave"]
+LANE_MODULES = ["lanes", "labels", "label-panel", "autosave", "active-time"]
 
 
 @member_view()
@@ -28,7 +29,7 @@ def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     run = find_run(member, slug)
     visible = labellings.visible(member, run).filter(protocol__name=protocols.SUBGOALS)
     listed = list(visible.select_related("submission__replaced_by").defer("steps"))
-    submitted = any(labelling.submission.rater.user_id == member.user_id for labelling in listed)
+    submitted = labellings.has_submitted(member, run)
     context = {"run": run, "labellings": listed, "submitted": submitted}
     context["sight"] = policy.sight(member, submitted=submitted)
     if not run.step_count:
@@ -42,18 +43,24 @@ def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
 @never_cache
 def label(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     run = find_run(member, slug)
-    plan = plans.current_plan(run.task)
+    plan = plans.plan_to_label(run.task)
     if not run.step_count:
         return redirect("run", member.project.name, slug)
     if plan is None:
-        return render(request, "subgoals/needs_plan.html", {"run": run})
-    draft = drafts.own_draft(member, run)
+        return render(request, "subgoals/needs_plan.html", {"run": run, "unapproved": run.task.plans.exists()})
+    item, draft = submissions.run_item(run, protocols.SUBGOALS), drafts.own_draft(member, run)
     if draft is None and (submitted := drafts.own_labelling(member, run)):
-        return redirect("label-view", member.project.name, submitted.pk)
+        if not review.is_returned(member, item):
+            return redirect("label-view", member.project.name, submitted.pk)
+        draft = drafts.start_correction(member=member, submitted=submitted)
+    try:
+        queue.claim(member, item)
+    except Refused as refusal:
+        return queue_views.not_given(request, refusal)
     draft = draft or drafts.start(member=member, run=run, plan=plan, content=Content())
     behind = draft.plan_version != plan.version
     first_step = request.GET.get("step", draft.content["place"]["step"])
-    modules = ["label-editor", "type-ahead", "undo", *LANE_MODULES]
+    modules = ["label-editor", "type-ahead", "undo", "pass-up", *LANE_MODULES]
     context = viewer_context(run, member.project, first_step=first_step, modules=modules) | {
         "draft": draft,
         "saving": {"url": reverse("label-draft", args=[member.project.name, draft.pk]), "draft": draft_state(draft)},
@@ -61,37 +68,18 @@ def label(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
         "newer_plan": plan if behind else None,
         "protocol": draft.protocol,
         "note_characters": limits.TEXT_CHARACTERS,
-        "just_submitted": _just_submitted(request),
+        "item": item,
+        "just_submitted": queue_views.just_submitted(request, member),
+        "sent_back": review.sent_back(draft.corrects),
     }
     return render(request, "subgoals/label.html", context)
 
 
 @member_view()
-@require_safe
-def label_next(request: HttpRequest, member: Member) -> HttpResponse:
-    just_submitted = _just_submitted(request)
-    if run := next_run.next_run(member):
-        query = {"submitted": just_submitted} if just_submitted else None
-        return redirect(reverse("label", args=[member.project.name, run.slug], query=query))
-    planless = next_run.runs_without_plan(member)
-    context = {
-        "just_submitted": just_submitted,
-        "planless": planless.first(),
-        "planless_count": planless.count(),
-        "has_runs": member.project.runs.exists(),
-    }
-    return render(request, "subgoals/nothing_to_label.html", context)
-
-
-def _just_submitted(request: HttpRequest) -> str:
-    number = request.GET.get("submitted", "")
-    return number if number.isascii() and number.isdecimal() else ""
-
-
-@member_view()
 @require_POST
 def correct(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
-    if submitted := drafts.own_labelling(member, find_run(member, slug)):
+    submitted = drafts.own_labelling(member, find_run(member, slug))
+    if submitted and review.may_reopen(member, submitted.submission.item):
         drafts.start_correction(member=member, submitted=submitted)
     return redirect("label", member.project.name, slug)
 
@@ -100,7 +88,7 @@ def correct(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
 @require_POST
 def carry_over(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     run = find_run(member, slug)
-    draft, plan = drafts.own_draft(member, run), plans.current_plan(run.task)
+    draft, plan = drafts.own_draft(member, run), plans.plan_to_label(run.task)
     if draft and plan and draft.plan_version != plan.version:
         drafts.carry_over(member=member, run=run, draft=draft, plan=plan)
     return redirect("label", member.project.name, slug)
@@ -117,10 +105,11 @@ def labelling(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     submissions.note_shown(member, labelling.submission)
     context = viewer_context(run, member.project, first_step=request.GET.get("step"), modules=LANE_MODULES) | {
         "labelling": labelling,
-        "own": labelling.submission.rater.user_id == member.user_id,
+        "may_correct": labelling.submission.rater.user_id == member.user_id
+        and review.may_reopen(member, labelling.submission.item),
         "content": drafts.content_of(labelling).model_dump(mode="json"),
         "subgoals": drafts.plan_of(run, labelling.plan_version).subgoals.all(),
-        "sight": policy.sight(member, submitted=visible.filter(submission__rater__user=member.user).exists()),
+        "sight": policy.sight(member, submitted=labellings.has_submitted(member, run)),
     }
     return render(request, "subgoals/labelling.html", context)
 
@@ -135,4 +124,5 @@ class LabellingDraftView(DraftView):
         return drafts.finish(draft)
 
     def next_url(self, draft: Draft) -> str:
-        return reverse("label-next", args=[self.member.project.name], query={"submitted": str(draft.submission_id)})
+        assert draft.submission
+        return queue_views.next_url(self.member, draft.submission)

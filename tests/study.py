@@ -8,7 +8,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageDraw
 
-from annotate import protocols, submissions
+from annotate import protocols, review, submissions
 from annotate.labels import StepLabel, Target
 from subgoals import labelling, plans
 from trajectories.models import Agent, Run, Screenshot, Step, Task
@@ -61,7 +61,9 @@ def make_run(task, steps=3, agent="agent-a", screenshots=False, **fields):
 
 def make_plan(task, subgoals=2, infeasible=()):
     new = [plans.NewSubgoal(f"Subgoal {n}", feasible=n not in infeasible) for n in range(1, subgoals + 1)]
-    return plans.save_plan(task=task, rater=submissions.named_rater(task.project, "planner", "script"), subgoals=new)
+    plan = plans.save_plan(task=task, rater=submissions.named_rater(task.project, "planner", "script"), subgoals=new)
+    review.make_final(plan.submission)
+    return plan
 
 
 def step_labels(shorthand):
@@ -91,5 +93,5 @@ def make_labelling(run, shorthand, rater="rater-a", kind="person", final=False):
         steps=step_labels(shorthand),
     )
     if final:
-        submissions.make_final(made.submission)
+        review.make_final(made.submission)
     return made

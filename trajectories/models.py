@@ -20,6 +20,7 @@ class Task(models.Model):
     category = models.CharField(max_length=NAME_CHARACTERS, blank=True)
     original = models.JSONField(null=True)  # Its OSWorld JSON, less the demonstration.
     placeholder = models.BooleanField(default=False)  # Known only from a run that names it.
+    excluded = models.BooleanField(default=False)  # Kept in the store, but out of the queue, reports and exports.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key", "domain"], name="one_task_an_id")]

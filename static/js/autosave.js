@@ -1,4 +1,5 @@
 // Keeps a draft saved without ever making a key wait. annotate/drafts.py is the other half.
+import { activeMs } from "./active-time.js";
 import { ask, element, toast } from "./dom.js";
 import * as outbox from "./outbox.js";
 import { same } from "./same.js";
@@ -11,6 +12,7 @@ import { same } from "./same.js";
  * @property {number} sequence
  * @property {object} content
  * @property {boolean} closed
+ * @property {number} activeMs
  *
  * @typedef {object} Merge What two pages made of one content.
  * @property {string} clash Names what both changed differently, such as "steps 4 and 7"; empty if nothing.
@@ -138,7 +140,7 @@ export class Autosave {
   #entry() {
     const { url, draft } = this.#options;
     const save = { writer: this.#writer, sequence: this.#sequence, revision: this.#revision, submit: this.#submit };
-    return { url, draft: draft.id, base: this.#base, content: this.content, ...save };
+    return { url, draft: draft.id, base: this.#base, content: this.content, activeMs: draft.activeMs + activeMs(), ...save };
   }
 
   async #sendAll() {

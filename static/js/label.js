@@ -3,6 +3,7 @@ import { byId, pageData, toast } from "./dom.js";
 import { bindKeys } from "./keys.js";
 import { LabelEditor } from "./label-editor.js";
 import { labelOf } from "./labels.js";
+import { passUp } from "./pass-up.js";
 import { Viewer } from "./viewer.js";
 
 const viewer = new Viewer(pageData("steps"));
@@ -74,6 +75,10 @@ byId("subgoals").addEventListener("click", (event) => {
   if (row) schedule(() => editor.choose(Number(row.dataset.subgoal)));
 });
 
+for (const link of document.querySelectorAll("[data-go]")) {
+  link.addEventListener("click", () => schedule(() => editor.move(Number(link.dataset.go))));
+}
+
 byId("carry-over")?.addEventListener("submit", (event) => {
   if (byId("save-status").dataset.state === "saved") return;
   event.preventDefault();
@@ -116,6 +121,7 @@ bindKeys(
       { name: "submit", keys: ["Enter"], label: "Submit, and open the next run", run: () => editor.submit() },
     ]),
     ...viewer.commands((index) => editor.move(index)),
+    passUp,
     { name: "guidelines", keys: ["KeyG"], label: "Guidelines", run: () => byId("guidelines-dialog").showModal() },
   ],
   schedule,

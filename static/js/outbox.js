@@ -12,6 +12,7 @@ import { same } from "./same.js";
  * @property {object} base The draft's content at that revision.
  * @property {object} content
  * @property {boolean} submit
+ * @property {number} activeMs
  */
 
 const PREFIX = "stepmark.outbox.";
@@ -45,12 +46,12 @@ export function entries() {
  * @param {Entry} entry
  * @returns {Promise<{status: number, body: any}>} Status 0 is any outcome but an answer in JSON from Stepmark.
  */
-export async function send({ url, writer, sequence, revision, content, submit }) {
+export async function send({ url, writer, sequence, revision, content, submit, activeMs }) {
   try {
     const response = await fetch(url, {
       method: "PUT",
       headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-      body: JSON.stringify({ writer, sequence, revision, content, submit }),
+      body: JSON.stringify({ writer, sequence, revision, content, submit, active_ms: activeMs }),
       redirect: "error", // A sign-in page that answers 200 has saved nothing.
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });

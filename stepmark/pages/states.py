@@ -35,7 +35,7 @@ def runs_with_state(member: Member) -> QuerySet[Any]:
     of_run = Q(item__run=OuterRef("pk"), item__protocol_name=SUBGOALS)
     submitted = Submission.objects.filter(of_run)
     # Opening the labelling screen starts a draft, which is nobody's work until a key is saved.
-    drafts = Draft.objects.filter(of_run, rater__user=member.user, closed=False, revision__gt=0)
+    drafts = Draft.objects.filter(of_run, rater__user=member.user, closed=False, reviewing=False, revision__gt=0)
     tests = {State.DRAFT: Exists(drafts)}
     if policy.sight(member).answers:
         by_people = submitted.filter(rater__kind=Rater.Kind.PERSON, replaced_by__isnull=True)

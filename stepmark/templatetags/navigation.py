@@ -1,17 +1,87 @@
+"""The bar, and the tabs of its sections."""
+
+from dataclasses import dataclass
+from typing import Any
+
 from django import template
-from django.urls import reverse
-from django.utils.html import format_html
+from django.urls import NoReverseMatch, reverse
+
+from projects.models import Role
 
 register = template.Library()
 
 
-@register.simple_tag(takes_context=True)
-def section(context: template.RequestContext, label: str, url_name: str, *families: str) -> str:
-    """A link of the bar, marked on its own page and on routes named `FAMILY` or `FAMILY-…`."""
+@dataclass(frozen=True)
+class Link:
+    label: str
+    route: str
+    role: Role = Role.ANNOTATOR
+    families: tuple[str, ...] = ()  # It is also current on routes named `FAMILY` or `FAMILY-…`.
+    tabs: tuple["Link", ...] = ()
+
+    def covers(self, route: str) -> bool:
+        own = route == self.route or route.partition("-")[0] in self.families
+        return own or any(tab.covers(route) for tab in self.tabs)
+
+
+def _section(label: str, role: Role, *tabs: Link) -> Link:
+    return Link(label, tabs[0].route, role, tabs=tabs)
+
+
+BAR = [
+    Link("Home", "home"),
+    Link("Next", "next", families=("label", "answer", "qualifying")),
+    Link("Review", "review", Role.REVIEWER, ("review",)),
+    Link("Tasks", "tasks", families=("task", "plan")),
+    Link("Runs", "runs", families=("run",)),
+    Link("Demonstrations", "demonstrations", families=("demonstration",)),
+    _section(
+        "Reports",
+        Role.REVIEWER,
+        Link("Subgoal scores", "report-subgoals"),
+        Link("Agreement", "report-agreement", families=("agreement",)),
+    ),
+    _section(
+        "Study",
+        Role.LEAD,
+        Link("Progress", "progress", families=("progress",)),
+        Link("Flags", "flags"),
+        Link("Queues", "queues"),
+        Link("Gold", "gold", families=("gold",)),
+        Link("Protocols", "protocols", families=("protocol",)),
+        Link("Team", "team", families=("team",)),
+        Link("Settings", "settings"),
+        Link("History", "history"),
+    ),
+    Link("Import", "import", Role.LEAD, ("import",)),
+    Link("Export", "export", Role.LEAD, ("export",)),
+]
+
+
+@register.inclusion_tag("navigation.html", takes_context=True)
+def bar(context: template.RequestContext) -> dict[str, Any]:
+    return {"name": "Project", "links": _shown(context, BAR)}
+
+
+@register.inclusion_tag("navigation.html", takes_context=True)
+def tabs(context: template.RequestContext) -> dict[str, Any]:
+    section = next((link for link in BAR if link.covers(_route(context))), None)
+    allowed = section and context["member"].is_at_least(section.role)
+    return {"name": "Section", "links": _shown(context, list(section.tabs)) if section and allowed else []}
+
+
+def _route(context: template.RequestContext) -> str:
     match = context.request.resolver_match
-    here = (match.url_name or "") if match else ""
-    current = here == url_name or here.partition("-")[0] in families
-    url = reverse(url_name, args=[context["project"].name])
-    if current:
-        return format_html('<a href="{}" aria-current="page">{}</a>', url, label)
-    return format_html('<a href="{}">{}</a>', url, label)
+    return (match.url_name or "") if match else ""
+
+
+def _shown(context: template.RequestContext, links: list[Link]) -> list[tuple[str, str, bool]]:
+    member, here = context["member"], _route(context)
+
+    def url(link: Link) -> str:
+        try:
+            return reverse(link.route, args=[member.project.name])
+        except NoReverseMatch:
+            return "#"
+
+    return [(link.label, url(link), link.covers(here)) for link in links if member.is_at_least(link.role)]

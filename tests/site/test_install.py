@@ -48,7 +48,7 @@ def test_the_installed_demo_opens_signed_in_and_ready_to_label(source, tmp_path,
         missing = []
         page.on("response", lambda response: response.status >= 400 and missing.append(response.url))
         page.goto(store.start("demo", "--no-browser"))
-        page.get_by_role("navigation").get_by_role("link", name="Label").click()
+        page.get_by_role("navigation").get_by_role("link", name="Next").click()
         expect(page.locator("#stage")).to_have_attribute("data-state", "shown")
         page.keyboard.press("d")
         expect(page.locator("#labelled")).to_contain_text("1 of")

@@ -32,7 +32,8 @@ ROUTES = {
     "screenshot": ("get", ANNOTATOR, "screenshot"),
     "thumbnail": ("get", ANNOTATOR, "screenshot"),
     "label": ("get", ANNOTATOR, "run"),
-    "label-next": ("get", ANNOTATOR),
+    "next": ("get", ANNOTATOR),
+    "item-pass-up": ("post", ANNOTATOR, "item"),
     "label-correct": ("post", ANNOTATOR, "run"),
     "label-carry-over": ("post", ANNOTATOR, "run"),
     "label-view": ("get", REVIEWER, "labelling"),
@@ -81,6 +82,8 @@ class Things:
                 return task.pk
             case "bare task":
                 return make_run(make_task(task.project)).task_id
+            case "item":
+                return submissions.run_item(run, "subgoals").pk
             case "run":
                 return run.slug
             case "screenshot":

@@ -37,7 +37,7 @@ def test_import_plan_label_and_export(source, store, new_context, tmp_path):
     store.start()
     page = new_context().new_page()
     store.sign_in(page, "lead")
-    page.get_by_role("navigation").get_by_role("link", name="Label").click()
+    page.get_by_role("navigation").get_by_role("link", name="Next").click()
     page.get_by_role("link", name="Write the next plan").click()
     page.wait_for_load_state("networkidle")
     page.keyboard.type("Open the settings\nFind the search engines\nChoose another")

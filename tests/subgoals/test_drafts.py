@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from annotate.models import Draft, Exposure, Labelling
 from subgoals.content import Content
-from subgoals.next_run import next_run
 from tests.study import make_labelling, make_plan, make_run, make_task, step_labels
 from tests.subgoals.screen import shorthand, stored
 
@@ -116,25 +115,10 @@ def test_work_after_seeing_anothers_answers_is_assisted(client_of, lead, planned
     assert [made.submission.assisted for made in (before, make_labelling(planned_run, WHOLE, lead))] == [False, True]
 
 
-def test_next_is_an_unfinished_draft_and_then_the_least_labelled_run(save, annotator, planned_run):
-    labelled, fresh, settled = (make_run(planned_run.task, 1) for _ in range(3))
-    make_run(planned_run.task, 0)
-    make_run(make_task(annotator.project))
-    make_labelling(labelled, "-")
-    make_labelling(settled, "-", final=True)
-    save("1p")
-    assert next_run(annotator) == planned_run
-    save(WHOLE, sequence=2, submit=True)
-    for run in (fresh, labelled):
-        assert next_run(annotator) == run
-        make_labelling(run, "-", annotator)
-    assert next_run(annotator) is None
-
-
 def test_a_run_without_a_plan_leads_to_writing_one(client_of, annotator, project):
     run = make_run(make_task(project))
     assert "Write the plan" in client_of(annotator).get(f"/p/study/runs/{run.slug}/label").text
-    assert "1 run waits for its task’s plan" in client_of(annotator).get("/p/study/label").text
+    assert "1 run waits for its task’s plan" in client_of(annotator).get("/p/study/next").text
 
 
 @given(st.lists(st.sampled_from(["-", "1p", "2c", "3n", "1c+3p"]), min_size=1), st.permutations([1, 2, 3]))

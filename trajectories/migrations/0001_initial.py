@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ('category', models.CharField(blank=True, max_length=255)),
                 ('original', models.JSONField(null=True)),
                 ('placeholder', models.BooleanField(default=False)),
+                ('excluded', models.BooleanField(default=False)),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='tasks', to='projects.project')),
             ],
         ),

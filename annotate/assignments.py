@@ -1,0 +1,78 @@
+"""Who has an item. A hold lasts while its owner keeps saving; their draft is kept whatever becomes of the hold."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotate import states, submissions
+from annotate.models import Assignment, Rater, Submission, WorkItem
+from projects.models import Member, Project
+
+State = Assignment.State
+
+RETURNED_FOR = timedelta(days=7)  # Its owner does not know of it until they come back.
+
+
+def new_to(rater: Rater, items: QuerySet[WorkItem]) -> QuerySet[WorkItem]:
+    had = Assignment.objects.filter(item=OuterRef("pk"), rater=rater)
+    return items.exclude(Exists(had)).exclude(Exists(Submission.objects.filter(item=OuterRef("pk"), rater=rater)))
+
+
+def give(item: WorkItem, rater: Rater) -> Assignment:
+    """Call it with the item locked and found to have room, or to be gold."""
+    queue = states.queue_of(item)
+    hold = {"state": State.HELD, "ends_at": timezone.now() + timedelta(minutes=queue.hold_minutes), "gold": item.gold}
+    assignment, _ = Assignment.objects.update_or_create(item=item, rater=rater, defaults=hold)
+    states.refresh(item, queue)
+    return assignment
+
+
+def renew(item: WorkItem, rater: Rater) -> None:
+    """At each save, with the item locked. An abandoned hold comes back if nobody has taken its place."""
+    assignment = item.assignments.filter(rater=rater).first()
+    if assignment and assignment.state in Assignment.LIVE and assignment.ends_at:
+        ends_at = timezone.now() + timedelta(minutes=states.queue_of(item).hold_minutes)
+        if ends_at - assignment.ends_at > timedelta(seconds=20):  # Most saves are spared the write.
+            Assignment.objects.filter(pk=assignment.pk).update(ends_at=ends_at)
+    elif assignment and assignment.state == State.ABANDONED and item.vacancies:
+        give(item, rater)
+
+
+def close(item: WorkItem, rater: Rater) -> None:
+    """When the rater submits. Work that comes in after its place was taken is kept, as extra."""
+    assignment = item.assignments.filter(rater=rater).exclude(state=State.SUBMITTED).first()
+    if assignment:
+        assignment.extra = assignment.state not in Assignment.LIVE and not item.vacancies and not assignment.gold
+        assignment.state, assignment.ends_at = State.SUBMITTED, None
+        assignment.save()
+
+
+def hand_back(item: WorkItem, rater: Rater) -> None:
+    """Returns submitted work to its rater, with the item locked. If they are no member, their place is freed."""
+    is_member = rater.user_id and Member.objects.filter(project=item.project_id, user=rater.user_id).exists()
+    state, ends_at = (State.RETURNED, timezone.now() + RETURNED_FOR) if is_member else (State.ABANDONED, None)
+    Assignment.objects.update_or_create(item=item, rater=rater, defaults={"state": state, "ends_at": ends_at})
+    states.refresh(item)
+
+
+def give_up(item: WorkItem, rater: Rater, state: Assignment.State) -> None:
+    """Frees the rater's place, with the item locked, unless they have submitted."""
+    assignment, _ = Assignment.objects.get_or_create(item=item, rater=rater, defaults={"state": state})
+    if assignment.state != State.SUBMITTED:
+        Assignment.objects.filter(pk=assignment.pk).update(state=state, ends_at=None)
+    states.refresh(item)
+
+
+def release_abandoned(project: Project) -> None:
+    """Holds that have run out, and those of people who were removed."""
+    is_member = Exists(Member.objects.filter(project=project, user=OuterRef("rater__user")))
+    abandoned = Assignment.objects.filter(ends_at__isnull=False, rater__project=project).filter(
+        Q(ends_at__lt=timezone.now()) | ~is_member
+    )
+    for assignment in abandoned.select_related("item", "rater"):
+        with transaction.atomic():
+            submissions.lock(assignment.item)
+            if abandoned.filter(pk=assignment.pk).exists():
+                give_up(assignment.item, assignment.rater, State.ABANDONED)

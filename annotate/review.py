@@ -1,0 +1,174 @@
+"""Review, the same for plans, demonstrations and labellings. Originals never change: a decision only points at one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotate import assignments, history, states, submissions
+from annotate.kinds import work_of
+from annotate.models import Assignment, Draft, Event, Queue, Submission, WorkItem
+from projects.models import Member, Project
+from projects.refusals import Refused
+
+AS_IMPORTED = "As imported."
+OTHERS_REVIEW_LASTS = timedelta(minutes=15)
+
+
+def receive(submission: Submission, *, needs_review: bool = True) -> None:
+    """Moves the item on once a submission is stored whole, in that same transaction."""
+    item, queue = submission.item, states.queue_of(submission.item)
+    if submission.settled:
+        return
+    assignments.close(item, submission.rater)
+    standing = list(submissions.standing(item))
+    item.differences = work_of(item.kind).differences(standing) if len(standing) > 1 else None
+    if not needs_review and item.state != WorkItem.State.IN_REVIEW and len(standing) <= 1:
+        item.reviewed_through = submission.pk
+    item.save(update_fields=["differences", "reviewed_through"])
+    states.refresh(item, queue)
+    accept_if_agreed(item, queue)
+
+
+def accept_if_agreed(item: WorkItem, queue: Queue) -> None:
+    """With the item locked. Agreement proves nothing once a rater has seen another's answers."""
+    if queue.accept_agreement and item.state == WorkItem.State.IN_REVIEW and item.differences == 0:
+        standing = list(submissions.standing(item))
+        if not any(one.assisted for one in standing) and not item.flags.filter(resolved_at__isnull=True).exists():
+            make_final(standing[0], text=f"All {len(standing)} raters agree.")
+
+
+def waiting(project: Project) -> QuerySet[WorkItem]:
+    """Items in review, the largest disagreement first. Plans lead, since labelling waits for them."""
+    items = project.items.filter(state=WorkItem.State.IN_REVIEW)
+    items = items.filter(Q(task__excluded=False) | Q(run__task__excluded=False))
+    is_plan = Q(kind=WorkItem.Kind.PLAN)
+    return items.alias(is_plan=is_plan).order_by("-is_plan", F("differences").desc(nulls_last=True), "pk")
+
+
+def waiting_for(member: Member) -> QuerySet[WorkItem]:
+    items = waiting(member.project)
+    return items if member.project.solo else items.exclude(Exists(_own(member).filter(item=OuterRef("pk"))))
+
+
+def next_for(member: Member, *, but: Sequence[int] = ()) -> WorkItem | None:
+    """Leaves what another reviewer has open, unless there is nothing else."""
+    items = waiting_for(member).exclude(pk__in=but)
+    recent = Draft.objects.filter(reviewing=True, closed=False, saved_at__gt=timezone.now() - OTHERS_REVIEW_LASTS)
+    theirs = recent.filter(item=OuterRef("pk")).exclude(rater__user=member.user)
+    return items.exclude(Exists(theirs)).first() or items.first()
+
+
+def mark(item: WorkItem) -> str:
+    """Changes with each submission and decision. A review screen sends back the one that it opened with."""
+    submitted = item.submissions.aggregate(latest=Max("pk"))["latest"]
+    decisions = [Event.Kind.ACCEPTED, Event.Kind.SETTLED, Event.Kind.SENT_BACK, Event.Kind.UNSETTLED]
+    return f"{submitted}-{item.events.filter(kind__in=decisions).count()}"
+
+
+def require_reviewer(member: Member, item: WorkItem) -> bool:
+    """Returns whether it is their own work, which only a solo project allows."""
+    own_work = _own(member).filter(item=item).exists()
+    if not member.reviews:
+        raise Refused("Only reviewers and leads can review.")
+    if own_work and not member.project.solo:
+        raise Refused("This is your own work, so someone else has to review it. A lead can set the project to solo.")
+    return own_work
+
+
+def show(member: Member, item: WorkItem) -> list[Submission]:
+    """What a review screen compares. It records that the reviewer has seen it."""
+    require_reviewer(member, item)
+    standing = list(submissions.standing(item))
+    for submission in standing:
+        submissions.note_shown(member, submission)
+    return standing
+
+
+@transaction.atomic
+def accept(*, member: Member, submission: Submission, seen: str) -> None:
+    own_work = _begin(member, submission.item, seen)
+    make_final(submission, by=member, own_work=own_work)
+
+
+@transaction.atomic
+def settle(*, member: Member, item: WorkItem, seen: str, write: Callable[[], Submission]) -> Submission:
+    """`write` stores the reviewer's own version, with `settled=True`."""
+    own_work = _begin(member, item, seen)
+    submission = write()
+    make_final(submission, by=member, own_work=own_work)
+    return submission
+
+
+@transaction.atomic
+def send_back(
+    *, member: Member, item: WorkItem, seen: str, to: Sequence[Submission], text: str, comments: Mapping[int, str]
+) -> None:
+    """`comments` are by step or action number."""
+    own_work = _begin(member, item, seen)
+    said = {str(number): comment.strip() for number, comment in sorted(comments.items()) if comment.strip()}
+    if not to or not set(to) <= set(submissions.standing(item)):
+        raise Refused("Choose whose work goes back.")
+    if not (text.strip() or said):
+        raise Refused("Say what should change, in a comment.")
+    if item.final_id and item.kind == WorkItem.Kind.LABELLING:
+        withdraw_final(item, by=member)
+    for submission in to:
+        history.record(Event.Kind.SENT_BACK, submission, by=member, own_work=own_work, text=text.strip(), comments=said)
+        assignments.hand_back(item, submission.rater)
+
+
+def sent_back(submission: Submission | None) -> Event | None:
+    """What the reviewer said, for the screen on which its rater corrects it."""
+    events = Event.objects.filter(kind=Event.Kind.SENT_BACK, submission=submission)
+    return events.select_related("user").order_by("pk").last() if submission else None
+
+
+def may_reopen(member: Member, item: WorkItem) -> bool:
+    """A rater may correct their submission until it is reviewed, or when it comes back to them."""
+    return item.final_id is None or is_returned(member, item)
+
+
+def is_returned(member: Member, item: WorkItem) -> bool:
+    """Whether the member, who has submitted, has the item again: their screen then opens on a correction."""
+    return item.assignments.filter(rater__user=member.user, state__in=Assignment.LIVE).exists()
+
+
+@transaction.atomic
+def make_final(submission: Submission, *, by: Member | None = None, own_work: bool = False, text: str = "") -> None:
+    """With no questions asked: for imports and rules. A person's decision goes through `accept` or `settle`."""
+    item = submission.item
+    submissions.lock(item)
+    item.final, item.reviewed_through = submission, item.submissions.aggregate(latest=Max("pk"))["latest"]
+    item.save(update_fields=["final", "reviewed_through"])
+    # Nobody need go on with what was sent back, but someone in the middle of their first go may finish.
+    item.assignments.filter(state=Assignment.State.RETURNED).update(state=Assignment.State.SUBMITTED, ends_at=None)
+    kind = Event.Kind.SETTLED if submission.settled else Event.Kind.ACCEPTED
+    history.record(kind, submission, by=by, own_work=own_work, text=text)
+    states.refresh(item)
+    work_of(item.kind).on_final(submission)
+
+
+@transaction.atomic
+def withdraw_final(item: WorkItem, *, by: Member | None = None, text: str = "") -> None:
+    """Puts the item back in review. It stops being gold, having no answer key."""
+    submissions.lock(item)
+    if item.final:
+        history.record(Event.Kind.UNSETTLED, item.final, by=by, text=text)
+        item.final, item.reviewed_through, item.gold = None, 0, ""
+        item.save(update_fields=["final", "reviewed_through", "gold"])
+        states.refresh(item)
+
+
+def _own(member: Member) -> QuerySet[Submission]:
+    return Submission.objects.filter(rater__user=member.user, settled=False, replaced_by__isnull=True)
+
+
+def _begin(member: Member, item: WorkItem, seen: str) -> bool:
+    submissions.lock(item)
+    own_work = require_reviewer(member, item)
+    if seen != mark(item):
+        raise Refused("Someone has submitted or reviewed this since you opened it. Reload to see how it stands.")
+    return own_work

@@ -1,0 +1,60 @@
+"""Puts new runs and tasks in a queue, and draws the lots that say which are double-labelled."""
+
+import hashlib
+import random
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotate import history, states
+from annotate.models import Event, Queue, WorkItem
+from trajectories.models import Run, Task
+
+
+def lots(seed: int, names: list[str]) -> dict[str, float]:
+    """A systematic sample: each name's lot is uniform from 0 to 1, and any share takes its count to within one."""
+    order = sorted(names)
+    chance = random.Random(hashlib.sha256("\0".join([str(seed), *order]).encode()).digest())
+    chance.shuffle(order)
+    offset = chance.random()
+    return {name: (rank + offset) / len(order) for rank, name in enumerate(order)}
+
+
+def enlist(queue: Queue) -> None:
+    """Cheap when there is nothing new. Lots are drawn once, so raising the share only adds to the sample."""
+    subjects = _subjects(queue)
+    if subjects.count() == queue.items.filter(draw__isnull=False).count():
+        return
+    with transaction.atomic():
+        queue = Queue.objects.select_for_update(no_key=True).get(pk=queue.pk)
+        subject = "run" if queue.kind == WorkItem.Kind.LABELLING else "task"
+        new = subjects.exclude(pk__in=queue.items.filter(draw__isnull=False).values(subject))
+        described = {_name(one): one for one in new}
+        if not described:
+            return
+        shared = {"project_id": queue.project_id, "kind": queue.kind, "protocol_name": queue.protocol_name}
+        items = [
+            WorkItem(**shared, **{subject: described[name]}, draw=lot, position=_position(described[name]))
+            for name, lot in lots(queue.seed, list(described)).items()
+        ]
+        unique = ["run", "protocol_name"] if subject == "run" else ["task", "kind"]
+        WorkItem.objects.bulk_create(
+            items, batch_size=500, update_conflicts=True, unique_fields=unique, update_fields=["draw", "position"]
+        )
+        text = f"Lots were drawn for {len(items):,} new items of {queue}."
+        history.record(Event.Kind.SAMPLED, queue.project, text=text, queue=queue.pk, seed=queue.seed, items=len(items))
+        states.refresh_all(queue)
+
+
+def _subjects(queue: Queue) -> QuerySet[Run] | QuerySet[Task]:
+    if queue.kind == WorkItem.Kind.LABELLING:
+        return Run.objects.filter(project=queue.project_id).only("key", "task")
+    return Task.objects.filter(project=queue.project_id).only("domain", "key")
+
+
+def _name(subject: Run | Task) -> str:
+    return subject.key if isinstance(subject, Run) else f"{subject.domain}\n{subject.key}"
+
+
+def _position(subject: Run | Task) -> int:
+    return subject.task_id if isinstance(subject, Run) else subject.pk

@@ -1,0 +1,81 @@
+"""Derives an item's state and vacancies from its assignments and submissions. Nothing else writes those fields."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from annotate.models import Assignment, Queue, Submission, WorkItem, by_people
+from annotate.protocols import SUBGOALS
+from projects.models import Project
+
+_BATCH = 500
+
+
+@dataclass
+class _Seats:
+    submitted: dict[int, int] = field(default_factory=dict)  # The id of each rater's submission, by the rater's id.
+    working: set[int] = field(default_factory=set)
+
+
+def find_queue(project: Project | int, kind: str, protocol_name: str = "") -> Queue:
+    """Made when first asked for. Only subgoal labelling starts open."""
+    project_id = project if isinstance(project, int) else project.pk
+    start = {"is_open": protocol_name == SUBGOALS}
+    return Queue.objects.get_or_create(project_id=project_id, kind=kind, protocol_name=protocol_name, defaults=start)[0]
+
+
+def queue_of(item: WorkItem) -> Queue:
+    return find_queue(item.project_id, item.kind, item.protocol_name)
+
+
+def refresh(item: WorkItem, queue: Queue | None = None) -> None:
+    """Call it with the item locked, after anything that changes who has it or what review has seen."""
+    _refresh(queue or queue_of(item), [item])
+
+
+def refresh_all(queue: Queue) -> None:
+    """After a change of the queue's settings, or of who counts as a person."""
+    ids = list(queue.items.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), _BATCH):
+        with transaction.atomic():
+            batch = WorkItem.objects.filter(pk__in=ids[start : start + _BATCH]).order_by("pk")
+            _refresh(queue, list(batch.select_for_update(no_key=True)))
+
+
+def _refresh(queue: Queue, items: Sequence[WorkItem]) -> None:
+    seats = _seats(items)
+    changed = defaultdict(list)
+    for item in items:
+        derived = _derive(item, seats[item.pk], queue.wanted(item.draw))
+        if derived != (item.state, item.vacancies):
+            item.state, item.vacancies = derived
+            changed[derived].append(item.pk)
+    for (state, vacancies), ids in changed.items():
+        WorkItem.objects.filter(pk__in=ids).update(state=state, vacancies=vacancies)
+
+
+def _seats(items: Sequence[WorkItem]) -> dict[int, _Seats]:
+    """Imported work has no assignment, and takes a seat all the same."""
+    seats: dict[int, _Seats] = defaultdict(_Seats)
+    standing = Submission.objects.filter(by_people(), item__in=items, settled=False, replaced_by__isnull=True)
+    for item_id, rater_id, pk in standing.order_by("pk").values_list("item", "rater", "pk"):
+        seats[item_id].submitted[rater_id] = pk
+    unfinished = Assignment.objects.filter(item__in=items).exclude(state=Assignment.State.SUBMITTED)
+    for item_id, rater_id, state in unfinished.values_list("item", "rater", "state"):
+        seats[item_id].submitted.pop(rater_id, None)  # It was sent back, and never came again.
+        if state in Assignment.LIVE:
+            seats[item_id].working.add(rater_id)
+    return seats
+
+
+def _derive(item: WorkItem, seats: _Seats, wanted: int) -> tuple[str, int]:
+    has_final = item.final_id is not None
+    vacancies = 0 if has_final else max(0, wanted - len(seats.submitted) - len(seats.working))
+    if has_final and item.kind == WorkItem.Kind.LABELLING:
+        return WorkItem.State.DONE, 0  # Gold and late work do not reopen it.
+    if seats.working or vacancies:
+        return WorkItem.State.OPEN, vacancies
+    unreviewed = any(pk > item.reviewed_through for pk in seats.submitted.values())
+    return WorkItem.State.IN_REVIEW if unreviewed else WorkItem.State.DONE, 0

@@ -1,0 +1,38 @@
+// Sending work back, on any review screen that includes annotate/send_back.html.
+import { byId } from "./dom.js";
+
+/** @typedef {{seen: string, comments: Record<number, string>, text: string, send_back: number[]}} Decision */
+
+/**
+ * @param {object} draft
+ * @param {() => Decision} draft.decision
+ * @param {(change: Partial<Decision>) => void} draft.change
+ * @param {() => void} draft.submit Accepting or settling must set `send_back` to [] before it submits.
+ * @returns {import("./keys.js").Command}
+ */
+export function sendBack({ decision, change, submit }) {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("send-back"));
+  const [text, send] = [byId("send-back-text"), dialog.querySelector("[value=send]")];
+  const comments = () => Object.values(decision().comments).filter((comment) => comment.trim()).length;
+
+  text.addEventListener("input", () => change({ text: text.value }));
+  dialog.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && send.click());
+  send.addEventListener("click", (event) => {
+    const to = [...dialog.querySelectorAll("[name=to]:checked")].map((box) => Number(box.value));
+    const fault = !to.length ? "Choose whose work goes back." : !text.value.trim() && !comments() && "Say what should change.";
+    if (fault) {
+      event.preventDefault();
+      byId("send-back-comments").textContent = fault;
+      return;
+    }
+    change({ send_back: to });
+    submit();
+  });
+
+  const run = () => {
+    text.value = decision().text;
+    byId("send-back-comments").textContent = comments() ? `Your ${comments() > 1 ? `${comments()} comments go` : "comment goes"} with it.` : "";
+    dialog.showModal();
+  };
+  return { name: "send-back", keys: ["KeyR"], label: "Send back", atOnce: true, run };
+}

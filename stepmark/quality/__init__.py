@@ -1,0 +1,1 @@
+"""The pages on which a lead watches progress and quality."""
