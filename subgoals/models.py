@@ -36,3 +36,16 @@ class Subgoal(models.Model):
 
     def __str__(self) -> str:
         return f"{self.number}. {self.text}"
+
+
+class Rewording(models.Model):
+    """A person's word that a subgoal means what it did in an earlier version, so that labels on it carry over."""
+
+    earlier = models.ForeignKey(Subgoal, models.PROTECT, related_name="+")
+    later = models.ForeignKey(Subgoal, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["earlier", "later"], name="one_rewording_a_pair")]
+
+    def __str__(self) -> str:
+        return f"{self.earlier} as {self.later}"
