@@ -1,6 +1,6 @@
 """Gold items: runs whose final labelling is an answer key."""
 
-from annotate.models import Queue, WorkItem
+from annotate.models import Queue, Submission, WorkItem
 from projects.models import Member
 
 
@@ -14,3 +14,8 @@ def due(member: Member, queue: Queue) -> WorkItem | None:
 
 def require_qualified(member: Member, queue: Queue) -> None:
     """Raises `Refused` unless the member may take ordinary items of this queue."""
+
+
+def feedback_url(submission: Submission) -> str:
+    """Where the rater sees how they did. Empty unless the item was given to them in a qualifying round."""
+    return ""
