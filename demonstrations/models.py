@@ -18,6 +18,10 @@ class Demonstration(models.Model):
         return str(self.submission)
 
     @property
+    def texts(self) -> list[str]:
+        return [action["text"] for action in self.actions]
+
+    @property
     def is_final(self) -> bool:
         return bool(self.submission.item.final_id == self.pk)
 
