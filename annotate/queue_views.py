@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from annotate import flags, queue, review
+from annotate import flags, gold, queue, review
 from annotate.kinds import work_of
 from annotate.models import Flag, Submission, WorkItem
 from projects import limits, policy
@@ -24,7 +24,8 @@ def find_item(member: Member, pk: int, **fields: str) -> WorkItem:
 
 def next_url(member: Member, submission: Submission) -> str:
     """Where a screen goes once its work is submitted."""
-    return reverse("next", args=[member.project.name], query={"submitted": str(submission.pk)})
+    onwards = reverse("next", args=[member.project.name], query={"submitted": str(submission.pk)})
+    return gold.feedback_url(submission) or onwards
 
 
 def just_submitted(request: HttpRequest, member: Member) -> str:

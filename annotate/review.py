@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotate import assignments, history, states, submissions
 from annotate.kinds import work_of
-from annotate.models import Assignment, Draft, Event, Queue, Submission, WorkItem
+from annotate.models import Assignment, Draft, Event, Queue, Submission, WorkItem, by_people
 from projects.models import Member, Project
 from projects.refusals import Refused
 
@@ -40,22 +40,29 @@ def accept_if_agreed(item: WorkItem, queue: Queue) -> None:
             make_final(standing[0], text=f"All {len(standing)} raters agree.")
 
 
-def waiting(project: Project) -> QuerySet[WorkItem]:
-    """Items in review, the largest disagreement first. Plans lead, since labelling waits for them."""
-    items = project.items.filter(state=WorkItem.State.IN_REVIEW)
+def waiting(project: Project, *, early: bool = False) -> QuerySet[WorkItem]:
+    """Items in review, the largest disagreement first. Plans lead, since labelling waits for them.
+
+    With `early`, those that have a submission but still wait for a rater.
+    """
+    items = project.items.filter(state=WorkItem.State.OPEN if early else WorkItem.State.IN_REVIEW)
+    if early:
+        items = items.filter(Exists(Submission.objects.filter(by_people(), item=OuterRef("pk"))))
     items = items.filter(Q(task__excluded=False) | Q(run__task__excluded=False))
     is_plan = Q(kind=WorkItem.Kind.PLAN)
     return items.alias(is_plan=is_plan).order_by("-is_plan", F("differences").desc(nulls_last=True), "pk")
 
 
-def waiting_for(member: Member) -> QuerySet[WorkItem]:
-    items = waiting(member.project)
+def waiting_for(member: Member, *, early: bool = False) -> QuerySet[WorkItem]:
+    items = waiting(member.project, early=early)
     return items if member.project.solo else items.exclude(Exists(_own(member).filter(item=OuterRef("pk"))))
 
 
-def next_for(member: Member, *, but: Sequence[int] = ()) -> WorkItem | None:
+def next_for(member: Member, *, like: WorkItem | None = None) -> WorkItem | None:
     """Leaves what another reviewer has open, unless there is nothing else."""
-    items = waiting_for(member).exclude(pk__in=but)
+    items = waiting_for(member)
+    if like:
+        items = items.filter(kind=like.kind, protocol_name=like.protocol_name)
     recent = Draft.objects.filter(reviewing=True, closed=False, saved_at__gt=timezone.now() - OTHERS_REVIEW_LASTS)
     theirs = recent.filter(item=OuterRef("pk")).exclude(rater__user=member.user)
     return items.exclude(Exists(theirs)).first() or items.first()

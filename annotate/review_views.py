@@ -1,25 +1,51 @@
 """The reviewer's queue."""
 
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from annotate import review
+from annotate import queue, review
 from annotate.kinds import work_of
+from annotate.models import Submission, WorkItem, by_people
 from projects.access import member_view
 from projects.models import Member, Role
+
+PAGE_SIZE = 50
 
 
 @member_view(Role.REVIEWER)
 @require_safe
 def waiting(request: HttpRequest, member: Member) -> HttpResponse:
-    return HttpResponse()
+    project = member.project
+    queues = queue.queues(project)
+    chosen = next((one for one in queues if str(one.pk) == request.GET.get("queue")), None)
+    early = request.GET.get("state") == "early"
+    items = review.waiting_for(member, early=early)
+    if chosen:
+        items = items.filter(kind=chosen.kind, protocol_name=chosen.protocol_name)
+    standing = Submission.objects.filter(by_people(), settled=False, replaced_by__isnull=True)
+    items = items.select_related("project", "task", "run__task").prefetch_related(
+        Prefetch("submissions", standing.select_related("rater").order_by("pk"), to_attr="standing")
+    )
+    context = {
+        "page": Paginator(items, PAGE_SIZE).get_page(request.GET.get("page")),
+        "queues": queues,
+        "chosen": chosen,
+        "early": early,
+        "own": review.waiting(project).count() - review.waiting_for(member).count(),
+    }
+    return render(request, "annotate/review.html", context)
 
 
 @member_view(Role.REVIEWER)
 @require_safe
 @never_cache
 def next_item(request: HttpRequest, member: Member) -> HttpResponse:
-    item = review.next_for(member)
+    """After a decision, work of the same kind comes first, so that the screen and its keys stay."""
+    after = request.GET.get("after", "")
+    last = WorkItem.objects.filter(project=member.project, pk=after).first() if after.isdecimal() else None
+    item = (last and review.next_for(member, like=last)) or review.next_for(member)
     return redirect(work_of(item.kind).review_url(item)) if item else redirect("review", member.project.name)

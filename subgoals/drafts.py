@@ -9,7 +9,7 @@ from annotate.labels import StepLabel
 from annotate.models import Draft, Labelling, Submission
 from projects.models import Member
 from projects.refusals import Refused
-from subgoals import labelling
+from subgoals import carrying, labelling
 from subgoals.content import Content
 from subgoals.models import Plan
 from trajectories.models import Run
@@ -60,13 +60,10 @@ def start_correction(*, member: Member, submitted: Labelling) -> Draft:
 @transaction.atomic
 def carry_over(*, member: Member, run: Run, draft: Draft, plan: Plan) -> Draft:
     """Sets the draft aside for one on a newer plan, with the labels on untouched subgoals. Keys match them up."""
+    submissions.lock(draft.item)
     draft = Draft.objects.select_for_update().get(pk=draft.pk)
-    now = {(subgoal.key, subgoal.text): subgoal.number for subgoal in plan.subgoals.all()}
-    earlier = plan_of(run, draft.plan_version).subgoals.all()
-    numbers = {old.number: now[old.key, old.text] for old in earlier if (old.key, old.text) in now}
-    content = Content.model_validate(draft.content)
+    content = carrying.carried(Content.model_validate(draft.content), plan_of(run, draft.plan_version), plan)
     drafts.set_aside(draft)
-    content = content.renumbered(numbers) if content.steps else Content()
     return start(member=member, run=run, plan=plan, content=content, corrects=draft.corrects)
 
 
@@ -82,11 +79,16 @@ def clean(draft: Draft, raw: dict[str, Any]) -> dict[str, Any]:
     return content.model_dump(mode="json")
 
 
-def finish(draft: Draft) -> Submission:
+def whole_labels(draft: Draft, content: dict[str, Any]) -> list[StepLabel]:
     run = _run_of(draft)
-    labels = Content.model_validate(draft.content).labels()
+    labels = Content.model_validate(content).labels()
     if len(labels) < run.step_count:
         raise Refused(f"{len(labels)} of the run’s {run.step_count} steps are labelled. Reload if you see fewer.")
+    return labels
+
+
+def finish(draft: Draft) -> Submission:
+    run, labels = _run_of(draft), whole_labels(draft, draft.content)
     assert draft.protocol
     plan = plan_of(run, draft.plan_version)
     return labelling.submit_steps(

@@ -21,6 +21,7 @@ from trajectories.replay import viewer_context
 from trajectories.views import find_run
 
 LANE_MODULES = ["lanes", "labels", "label-panel", "autosave", "active-time"]
+EDITOR_MODULES = ["label-commands", "label-editor", "step-dialogs", "type-ahead", "undo", *LANE_MODULES]
 
 
 @member_view()
@@ -60,7 +61,7 @@ def label(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     draft = draft or drafts.start(member=member, run=run, plan=plan, content=Content())
     behind = draft.plan_version != plan.version
     first_step = request.GET.get("step", draft.content["place"]["step"])
-    modules = ["label-editor", "type-ahead", "undo", "pass-up", *LANE_MODULES]
+    modules = ["pass-up", *EDITOR_MODULES]
     context = viewer_context(run, member.project, first_step=first_step, modules=modules) | {
         "draft": draft,
         "saving": {"url": reverse("label-draft", args=[member.project.name, draft.pk]), "draft": draft_state(draft)},

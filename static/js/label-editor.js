@@ -6,8 +6,10 @@ import * as labels from "./labels.js";
 import { Lanes } from "./lanes.js";
 import { typeAhead } from "./type-ahead.js";
 import { UndoHistory } from "./undo.js";
+import { Viewer } from "./viewer.js";
 
-export class LabelEditor {
+/** Sends "drawn" after each change, for a page to draw its own parts. */
+export class LabelEditor extends EventTarget {
   /** Where a range started, or 0. */
   #anchor = 0;
   /** Whether the next verdict leaves the cursor where it is. */
@@ -18,6 +20,7 @@ export class LabelEditor {
   #noting = 0;
   #subgoals = byId("subgoals").children.length;
   #history = new UndoHistory();
+  #reviewing;
   #subgoal;
   #shown;
   #viewer;
@@ -27,8 +30,13 @@ export class LabelEditor {
   /**
    * @param {import("./viewer.js").Viewer} viewer
    * @param {{url: string, draft: import("./autosave.js").DraftState}} saving
+   * @param {object} [review]
+   * @param {import("./labels.js").Content[]} [review.sides] The raters' labels, which the timeline lays over each other.
+   * @param {typeof labels.merge} [review.merge]
    */
-  constructor(viewer, saving) {
+  constructor(viewer, saving, { sides = [], merge = labels.merge } = {}) {
+    super();
+    this.#reviewing = sides.length > 0;
     this.#viewer = viewer;
     this.#subgoal = saving.draft.content.place.subgoal;
     this.#shown = new Set(saving.draft.content.shown);
@@ -38,12 +46,13 @@ export class LabelEditor {
         this.move(step);
         if (subgoal) this.choose(subgoal);
       }),
+      sides,
     );
     const onReplace = () => {
       this.#history.clear(); // Undoing past a merge would take the other tab's work away.
       this.#draw();
     };
-    this.#autosave = new Autosave({ ...saving, status: byId("save-status"), merge: labels.merge, onReplace });
+    this.#autosave = new Autosave({ ...saving, status: byId("save-status"), merge, onReplace });
     viewer.addEventListener("shown", () => this.#shown.add(viewer.index));
     /** Whatever moves the cursor or edits goes through this, to keep its place behind keys that are waiting. */
     this.schedule = typeAhead(viewer, (waiting) => (this.#autosave.waiting = waiting));
@@ -54,13 +63,16 @@ export class LabelEditor {
     });
   }
 
-  /** @param {number} linkedStep 0 to go on where the draft was left. */
-  start(linkedStep) {
+  /** Opens at the step that the address names, or else where the draft was left. */
+  start() {
+    const linkedStep = Viewer.linkedStep();
     this.#autosave.recover();
     const { place } = this.content;
     this.#subgoal = place.subgoal;
     if (linkedStep && linkedStep !== place.step) this.move(linkedStep);
     else this.#viewer.go(place.step);
+    // From here on the draft knows the place. A stale step in the address would send a reload back to it.
+    if (location.search) this.#viewer.addEventListener("step", () => history.replaceState(null, "", location.pathname), { once: true });
   }
 
   /** @returns {import("./labels.js").Content} */
@@ -76,6 +88,11 @@ export class LabelEditor {
   get selected() {
     const [first, last] = [this.#anchor || this.#viewer.index, this.#viewer.index].sort((a, b) => a - b);
     return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+  }
+
+  get rangeInWords() {
+    const { selected } = this;
+    return selected.length > 1 ? `Steps ${selected[0]}–${selected.at(-1)} selected` : "";
   }
 
   /** A step that is labelled already brings up its subgoal. */
@@ -118,14 +135,30 @@ export class LabelEditor {
     stay ||= this.#staying;
     const content = labels.judge(this.content, selected, verdict, this.#subgoal, stay || this.#adding);
     const subgoal = verdict === "completed" ? labels.subgoalAfter(content, this.#subgoal, this.#subgoals) : this.#subgoal;
-    const step = stay ? this.#viewer.index : Math.min(selected.at(-1) + 1, this.#viewer.steps.length);
-    if (!this.#edit(content, { step, subgoal })) return;
+    if (!stay) return this.editAndGoOn(content, subgoal);
+    if (!this.#edit(content, { step: this.#viewer.index, subgoal })) return;
     this.#viewer.pause();
     this.#staying = false;
-    this.#adding = stay;
-    if (stay) return this.#draw();
+    this.#adding = true;
+    this.#draw();
+  }
+
+  /** A rater goes on to the next step, and a reviewer to the next one that is undecided. */
+  editAndGoOn(content, subgoal = this.#subgoal) {
+    const [last, count] = [this.selected.at(-1), this.#viewer.steps.length];
+    const left = this.#reviewing ? labels.unlabelled(content, count) : [Math.min(last + 1, count)];
+    const step = left.find((index) => index > last) ?? left[0] ?? last;
+    if (!this.#edit(content, { step, subgoal })) return;
+    this.#viewer.pause();
     this.#anchor = 0;
     this.#viewer.go(step);
+  }
+
+  /** Changes the reviewer's decision, which undo leaves alone. @param {object} change */
+  decide(change) {
+    if (this.#autosave.locked) return;
+    this.#save({ ...this.content, decision: { ...this.content.decision, ...change } }, this.#place);
+    this.#draw();
   }
 
   clear() {
@@ -154,15 +187,16 @@ export class LabelEditor {
     if (this.#autosave.locked) return;
     const content = this.#history[direction]({ ...this.content, place: this.#place });
     if (!content) return toast(`Nothing to ${direction}.`);
-    this.#save(content, content.place);
+    this.#save({ ...content, ...(this.#reviewing && { decision: this.content.decision }) }, content.place);
     this.#anchor = 0;
     this.#viewer.go(content.place.step);
   }
 
-  submit() {
-    const left = labels.unlabelled(this.content, this.#viewer.steps.length);
+  /** @param {string} [needed] What every step has to be first, such as "labelled". */
+  submit(needed) {
+    const left = needed ? labels.unlabelled(this.content, this.#viewer.steps.length) : [];
     if (left.length) {
-      toast(left.length > 1 ? `${left.length} steps are not labelled yet. This is the first.` : "This step is not labelled yet.");
+      toast(left.length > 1 ? `${left.length} steps are not ${needed} yet. This is the first.` : `This step is not ${needed} yet.`);
       this.move(left[0]);
     } else if (!this.#autosave.locked) {
       this.#autosave.submit();
@@ -194,16 +228,12 @@ export class LabelEditor {
 
   #draw() {
     const { content, selected } = this;
-    const { index, steps } = this.#viewer;
-    const left = labels.unlabelled(content, steps.length).length;
+    const { index } = this.#viewer;
     this.#lanes.drawLabels(content);
     this.#lanes.drawCursor(selected, index, this.#subgoal);
     drawPanel(content, index, this.#subgoal);
     byId("stay").setAttribute("aria-pressed", String(this.#staying));
     byId("infeasible").setAttribute("aria-pressed", String(content.infeasible.includes(this.#subgoal)));
-    byId("labelled").textContent = selected.length > 1
-      ? `Steps ${selected[0]}–${selected.at(-1)} selected`
-      : `${steps.length - left} of ${steps.length} labelled`;
-    byId("submit").classList.toggle("primary", !left);
+    this.dispatchEvent(new Event("drawn"));
   }
 }

@@ -8,7 +8,7 @@ import { completedSubgoals, labelOf, targetInWords, verdictOf } from "./labels.j
  * @param {number} subgoal 0 for none.
  */
 export function drawPanel(content, step, subgoal) {
-  const { targets, errors, note } = labelOf(content, step);
+  const label = labelOf(content, step);
   const completed = completedSubgoals(content);
   for (const row of byId("subgoals").querySelectorAll("[data-subgoal]")) {
     const number = Number(row.dataset.subgoal);
@@ -20,17 +20,22 @@ export function drawPanel(content, step, subgoal) {
     if (number === subgoal) requestAnimationFrame(() => bringUp(row));
   }
 
-  const answer = (verdict, words) => element("span", { class: "answer" }, element("i", { class: `swatch ${verdict}` }), words);
-  const answers = targets?.map((target) => answer(verdictOf(target), targetInWords(target))) ?? [];
-  if (targets?.length === 0) answers.push(answer("irrelevant", "Irrelevant"));
-  if (!targets) answers.push(element("span", { class: "muted" }, "Not labelled"));
-  const tagName = (tag) => document.querySelector(`[data-tag="${CSS.escape(tag)}"] span`)?.textContent ?? tag;
-  byId("step-answers").replaceChildren(...answers, ...errors.map((tag) => element("span", { class: "chip warning" }, tagName(tag))));
-  byId("step-note").textContent = note;
+  byId("step-answers").replaceChildren(...answerParts(label));
+  byId("step-note").textContent = label.note;
 }
 
 /** In a plan too long for its box, the subgoals to come matter more than those behind. */
 function bringUp(row) {
   const list = byId("subgoals");
   list.scrollTop = row.offsetTop - Math.min(24, Math.max(0, list.clientHeight - row.offsetHeight));
+}
+
+/** A step's label in words, with its marks and tags. @param {import("./labels.js").StepLabel} label */
+export function answerParts({ targets, errors }) {
+  const answer = (verdict, words) => element("span", { class: "answer" }, element("i", { class: `swatch ${verdict}` }), words);
+  const answers = targets?.map((target) => answer(verdictOf(target), targetInWords(target))) ?? [];
+  if (targets?.length === 0) answers.push(answer("irrelevant", "Irrelevant"));
+  if (!targets) answers.push(element("span", { class: "muted" }, "Not labelled"));
+  const tagName = (tag) => document.querySelector(`[data-tag="${CSS.escape(tag)}"] span`)?.textContent ?? tag;
+  return [...answers, ...errors.map((tag) => element("span", { class: "chip warning" }, tagName(tag)))];
 }

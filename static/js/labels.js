@@ -24,7 +24,7 @@ export const verdictOf = (target) => (target.completed ? "completed" : target.pr
 const WORDS = { completed: "Completed", progress: "Progress on", "no-progress": "No progress on" };
 
 /** @param {Target} target */
-export const targetInWords = (target) => `${WORDS[verdictOf(target)]} subgoal ${target.subgoal}`;
+export const targetInWords = (target) => `${WORDS[verdictOf(target)]} subgoal ${target.subgoal}${target.feasible ? "" : " (infeasible)"}`;
 
 /** @param {StepLabel} label */
 function inWords({ targets, errors, note }) {
@@ -35,7 +35,7 @@ function inWords({ targets, errors, note }) {
 const ascending = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
 
 /** @param {Content} content @param {number[]} indexes @param {(label: StepLabel, index: number) => object} change */
-function edit(content, indexes, change) {
+export function edit(content, indexes, change) {
   const steps = { ...content.steps };
   for (const index of indexes) {
     const label = labelOf(content, index);
@@ -104,6 +104,12 @@ export function subgoalAfter(content, subgoal, count) {
 /** @param {Content} content @param {number} count The run's steps. */
 export function unlabelled(content, count) {
   return Array.from({ length: count }, (_, position) => position + 1).filter((index) => !labelOf(content, index).targets);
+}
+
+/** The steps on which raters' targets are not all the same. @param {Content[]} sides @param {number} count */
+export function differingSteps(sides, count) {
+  const differs = (index) => sides.some((side) => !same(labelOf(side, index).targets, labelOf(sides[0], index).targets));
+  return Array.from({ length: count }, (_, position) => position + 1).filter(differs);
 }
 
 /** Two tabs clash only where both changed one step, differently. @returns {import("./autosave.js").Merge} */

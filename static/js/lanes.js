@@ -1,12 +1,13 @@
 // The timeline: a lane for each subgoal and one for irrelevant steps, with a cell for each step.
 import { byId, clamp, element } from "./dom.js";
-import { labelOf, verdictOf } from "./labels.js";
+import { differingSteps, labelOf, verdictOf } from "./labels.js";
 
 export class Lanes {
   #root = byId("lanes");
   #cells = byId("lane-cells");
   #columns;
   #subgoals;
+  #sides;
   /** The label that each column was last drawn from. */
   #drawn = [];
 
@@ -14,13 +15,16 @@ export class Lanes {
    * @param {number} steps
    * @param {number} subgoals
    * @param {(step: number, subgoal: number | null, extending: boolean) => void} onPick A press, or a drag from it.
+   * @param {import("./labels.js").Content[]} [sides] Raters whose marks share a step's cells until it is decided.
    */
-  constructor(steps, subgoals, onPick) {
+  constructor(steps, subgoals, onPick, sides = []) {
+    this.#sides = sides;
     this.#subgoals = subgoals;
     const tick = steps <= 30 ? 1 : steps <= 100 ? 5 : 10;
     this.#columns = Array.from({ length: steps }, (_, position) =>
       element("div", { "data-step": position + 1, "data-tick": (position + 1) % tick === 0 && position + 1 }),
     );
+    for (const index of differingSteps(sides, steps)) this.#columns[index - 1].classList.add("differs");
     this.#cells.append(...this.#columns);
     this.#root.style.setProperty("--steps", steps);
     this.#root.style.setProperty("--lanes", subgoals + 1);
@@ -47,12 +51,27 @@ export class Lanes {
       const label = labelOf(content, position + 1);
       if (label === this.#drawn[position]) return;
       this.#drawn[position] = label;
-      const marks = label.targets?.map((target) => this.#mark(target.subgoal, verdictOf(target), !target.feasible)) ?? [];
-      if (label.targets?.length === 0) marks.push(this.#mark(this.#subgoals + 1, "irrelevant", false));
-      column.replaceChildren(...marks);
+      column.replaceChildren(...(label.targets ? this.#marks(label) : this.#sideMarks(position + 1)));
       column.classList.toggle("unlabelled", !label.targets);
       column.classList.toggle("remarked", Boolean(label.errors.length || label.note));
     });
+  }
+
+  #marks({ targets }) {
+    if (targets?.length === 0) return [this.#mark(this.#subgoals + 1, "irrelevant", false)];
+    return targets?.map((target) => this.#mark(target.subgoal, verdictOf(target), !target.feasible)) ?? [];
+  }
+
+  /** Each rater has a strip of the lane, the first at the top. */
+  #sideMarks(index) {
+    return this.#sides.flatMap((side, position) =>
+      this.#marks(labelOf(side, index)).map((mark) => {
+        mark.classList.add("side-mark");
+        mark.style.setProperty("--side", position);
+        mark.style.setProperty("--sides", this.#sides.length);
+        return mark;
+      }),
+    );
   }
 
   #mark(lane, verdict, infeasible) {

@@ -1,0 +1,88 @@
+"""Who changed what, and when: submissions and decisions in one list."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Q, Value
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from annotate import comparison, queue_views
+from annotate.models import Event, Labelling, Submission
+from projects.access import member_view
+from projects.models import Member, Role
+
+PAGE_SIZE = 50
+_SUBJECT = ["item__project", "item__task", "item__run__task"]
+
+
+@member_view(Role.REVIEWER)
+@require_safe
+def history(request: HttpRequest, member: Member) -> HttpResponse:
+    """Of the project, or with `?task=` or `?item=` of one of those."""
+    item = queue_views.find_item(member, _number(request, "item")) if "item" in request.GET else None
+    task = get_object_or_404(member.project.tasks, pk=_number(request, "task")) if "task" in request.GET else None
+    submitted, events = Submission.objects.filter(item__project=member.project), member.project.events.all()
+    if item:
+        submitted, events = submitted.filter(item=item), events.filter(Q(item=item) | Q(task=item.subject_task))
+    elif task:
+        of_task = Q(item__task=task) | Q(item__run__task=task)
+        submitted, events = submitted.filter(of_task), events.filter(of_task | Q(task=task))
+    elif not member.leads:
+        events = events.exclude(kind=Event.Kind.CONFIGURED)  # They name the gold items.
+    both = submitted.values_list("created_at", Value(False), "pk").union(
+        events.values_list("created_at", Value(True), "pk")
+    )
+    page = Paginator(both.order_by("-created_at", "-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"page": page, "entries": _entries(page), "item": item, "task": item.subject_task if item else task}
+    return render(request, "annotate/history.html", context)
+
+
+def _number(request: HttpRequest, name: str) -> int:
+    text = request.GET[name]
+    if not (text.isdecimal() and len(text) < 18):
+        raise Http404
+    return int(text)
+
+
+def _entries(rows: Iterable[tuple[object, bool, int]]) -> list[dict[str, Any]]:
+    keys = [(bool(is_event), pk) for _, is_event, pk in rows]
+    events = Event.objects.select_related("user", "task", "submission__rater", "submission__item__project", *_SUBJECT)
+    decided = events.in_bulk([pk for is_event, pk in keys if is_event])
+    submitted = Submission.objects.select_related("rater", *_SUBJECT).in_bulk([pk for event, pk in keys if not event])
+    changes = _changes(list(submitted.values()))
+    return [
+        {"event": decided[pk], "item": decided[pk].item, "at": decided[pk].created_at}
+        if is_event
+        else {
+            "submission": submitted[pk],
+            "item": submitted[pk].item,
+            "at": submitted[pk].created_at,
+            "changes": changes.get(pk),
+        }
+        for is_event, pk in keys
+    ]
+
+
+def _changes(submitted: list[Submission]) -> dict[int, list[dict[str, Any]]]:
+    """Where a correction departs from what it replaced, and a settlement from each rater that it was made from."""
+    changing = [one for one in submitted if one.replaces_id or one.settled]
+    of_items = Labelling.objects.filter(submission__item__in=[one.item_id for one in changing])
+    labellings = of_items.select_related("protocol", "submission__rater").order_by("pk").in_bulk()
+    changes = {}
+    for one in changing:
+        if new := labellings.get(one.pk):
+            earlier = [old for old in labellings.values() if old.submission.item_id == one.item_id and old.pk < one.pk]
+            by_rater = {old.submission.rater_id: old for old in earlier if not old.submission.settled}
+            olds = by_rater.values() if one.settled else [old for old in earlier if old.pk == one.replaces_id]
+            changes[one.pk] = [_change(old, new) for old in olds]
+    return changes
+
+
+def _change(old: Labelling, new: Labelling) -> dict[str, Any]:
+    if old.plan_version != new.plan_version:
+        return {"rater": old.submission.rater, "plans": (old.plan_version, new.plan_version)}
+    steps, answers = comparison.differing_steps([old, new]), comparison.differing_answers([old, new])
+    return {"rater": old.submission.rater, "steps": steps, "answers": answers}
