@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotate import states, submissions
-from annotate.models import Assignment, Rater, Submission, WorkItem
+from annotate.models import Assignment, Draft, Rater, Submission, WorkItem
 from projects.models import Member, Project
 
 State = Assignment.State
@@ -65,11 +65,17 @@ def give_up(item: WorkItem, rater: Rater, state: Assignment.State) -> None:
     states.refresh(item)
 
 
+def end_untouched(rater: Rater) -> None:
+    """So that looking at one run after another does not keep them all from other people."""
+    begun = Draft.objects.filter(item=OuterRef("item"), rater=rater, revision__gt=0)
+    rater.assignments.filter(state=State.HELD, gold="").exclude(Exists(begun)).update(ends_at=timezone.now())
+
+
 def release_abandoned(project: Project) -> None:
     """Holds that have run out, and those of people who were removed."""
     is_member = Exists(Member.objects.filter(project=project, user=OuterRef("rater__user")))
     abandoned = Assignment.objects.filter(ends_at__isnull=False, rater__project=project).filter(
-        Q(ends_at__lt=timezone.now()) | ~is_member
+        Q(ends_at__lte=timezone.now()) | ~is_member
     )
     for assignment in abandoned.select_related("item", "rater"):
         with transaction.atomic():

@@ -154,7 +154,7 @@ class Queue(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.protocol_name} labels" if self.protocol_name else f"{self.kind}s"
+        return f"labellings ({self.protocol_name})" if self.protocol_name else f"{self.kind}s"
 
     @property
     def items(self) -> models.QuerySet[WorkItem]:

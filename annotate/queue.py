@@ -57,9 +57,10 @@ def claim(member: Member, item: WorkItem) -> None:
         return
     if item.draw is None:
         sampling.enlist(queue)
-    assignments.release_abandoned(member.project)
     if not member.reviews:
         gold.require_qualified(member, queue)
+    assignments.end_untouched(rater)
+    assignments.release_abandoned(member.project)
     with transaction.atomic():
         submissions.lock(item)
         if item.submissions.filter(rater=rater, settled=False).exists() and not item.vacancies:

@@ -104,6 +104,14 @@ def test_an_address_gives_an_annotator_no_full_item_but_lets_a_lead_add_extra(
     assert Assignment.objects.get(rater__user=lead.user).extra
 
 
+def test_looking_at_runs_by_address_holds_only_the_last_and_those_worked_on(project, lead, client_of, annotator):
+    begun, passed, last = planned_runs(project, 3)
+    saver(client_of(annotator), begun)("1p", 1)
+    for run in (passed, last):
+        client_of(annotator).get(f"/p/study/runs/{run.slug}/label")
+    assert [item_of(run).vacancies for run in (begun, passed, last)] == [0, 1, 0]
+
+
 def test_the_sample_is_recorded_and_only_grows_with_its_share(project, lead, client_of):
     planned_runs(project, 20)
 
