@@ -9,7 +9,11 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
+from annotate import history
+from annotate.models import Event
 from exchange import copying, transactions
+from exchange.formats import label_table
+from exchange.formats import parts as format_parts
 from exchange.formats.osworld_folders import HOLDER, Layout
 from exchange.formats.reading import Part
 from exchange.formats.records import (
@@ -17,16 +21,21 @@ from exchange.formats.records import (
     LabellingRecord,
     Place,
     Problem,
+    ProtocolRecord,
     Record,
     RunRecord,
+    SoloRecord,
+    TableRecord,
     TaskRecord,
 )
 from exchange.joining import Joiner, name_of
 from exchange.labellings import Dataset, store_labelling, warn_of_replaced
 from exchange.plans import store_plans
+from exchange.protocols import store_protocol
 from exchange.runs import RunStore
 from exchange.sources import Sources, renamed
 from exchange.summary import Summary
+from exchange.tables import TableStore
 from exchange.task_names import TaskName
 from exchange.tasks import store_task
 from projects.jobs import Progress
@@ -88,10 +97,13 @@ class _Import:
             self._import_tasks([part for part in self._parts if part.holds_tasks])
             # A placeholder's domain may itself have been a guess.
             self._layout.domains.update(self._project.tasks.filter(placeholder=False).values_list("domain", flat=True))
-            waiting = self._import_runs(_records(part for part in self._parts if not part.holds_tasks), may_wait=True)
+            tables = [part for part in self._parts if part.format == label_table.FORMAT.name]
+            logs = (part for part in self._parts if not part.holds_tasks and part.format != label_table.FORMAT.name)
+            waiting = self._import_runs(_records(logs), may_wait=True)
             # Read again rather than held, since a whole study's logs may have grown.
             again = ((part, record) for part, place in waiting for record in part.read() if _is_run_at(record, place))
             self._import_runs(again, may_wait=False)
+            self._import_tables(tables)
             self._progress(self._total, self._total, "Done")
         except _Stopped:
             pass
@@ -110,8 +122,20 @@ class _Import:
             if isinstance(record, TaskRecord):
                 self._store_task(record, following.published if isinstance(following, DemonstrationRecord) else None)
                 self._advance("Importing tasks")
+            elif isinstance(record, ProtocolRecord):
+                self._store_protocol(record)
+            elif isinstance(record, SoloRecord):
+                self._adopt_solo()
             elif isinstance(record, Problem):
                 self._dataset(record.place).has_refused_tasks |= record.severity == "error"
+                self._summary.problems.append(record)
+
+    def _import_tables(self, parts: list[Part]) -> None:
+        for _, record in _records(parts):
+            if isinstance(record, TableRecord):
+                with self._reporting(record.place):
+                    TableStore(self._project, record, self._writer, self._summary).store(self._protocol, self._progress)
+            elif isinstance(record, Problem):
                 self._summary.problems.append(record)
 
     def _import_runs(self, records: Iterable[tuple[Part, Record]], *, may_wait: bool) -> list[tuple[Part, Place]]:
@@ -133,6 +157,25 @@ class _Import:
 
     def _start_copying(self, record: Record) -> copying.Copies | None:
         return copying.Copies(self._pool, record, dry_run=self._dry_run) if isinstance(record, RunRecord) else None
+
+    def _store_protocol(self, record: ProtocolRecord) -> None:
+        known, stored = self._dataset(record.place).protocols, None
+        with self._reporting(record.place), self._writer.exclusive():
+            stored = store_protocol(self._project, record, self._summary)
+        known[record.name, record.version] = known[record.name, None] = stored
+
+    def _adopt_solo(self) -> None:
+        """Only an empty project that has no team yet: a file must not change the rules under people's work."""
+        with self._writer.exclusive():
+            project = Project.objects.get(pk=self._project.pk)
+            if project.solo:
+                return
+            if project.tasks.exists() or project.members.count() > 1:
+                self._summary.note("The dataset is from a solo project, where people may review their own work.")
+            else:
+                Project.objects.filter(pk=project.pk).update(solo=True)
+                history.record(Event.Kind.CONFIGURED, project, text="Set to solo, as the imported dataset was.")
+                self._summary.note("The project is now solo, as the dataset was: people may review their own work.")
 
     def _store_task(self, record: TaskRecord, published: dict[str, Any] | None) -> None:
         with self._reporting(record.place), self._writer.exclusive():
@@ -169,6 +212,8 @@ class _Import:
             yield
         except Refused as refusal:
             self._summary.refuse(place, str(refusal))
+        except format_parts.Refused as refusal:
+            self._summary.problems.append(refusal.problem)
         except OSError as error:
             cause = f"The store cannot be written to: {error.strerror or error}."
             self._summary.refuse(place, f"The import stopped here. {cause} Import again to go on.")

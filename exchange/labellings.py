@@ -7,6 +7,7 @@ from annotate.labellings import submit_labelling
 from annotate.models import Labelling, Protocol, Rater, WorkItem
 from exchange.formats.records import LabellingRecord, Place
 from exchange.plans import Versions
+from exchange.protocols import check_answers
 from exchange.summary import Summary
 from exchange.task_names import TaskName
 from projects.models import Project
@@ -41,7 +42,16 @@ class Dataset:
     runs: dict[str, tuple[int, TaskName]] = field(default_factory=dict)  # By run_id, with the task that it names.
     labellings: dict[int, bool] = field(default_factory=dict)  # Whether the line that gave each was the final one.
     last_lines: dict[_Slot, _Line] = field(default_factory=dict)
+    protocols: dict[tuple[str, int | None], Protocol | None] = field(default_factory=dict)  # None if it was refused.
+    stand_ins: set[int] = field(default_factory=set)  # The raters that were warned of.
     has_refused_tasks: bool = False
+
+    def protocol(self, project: Project, name: str, version: int | None) -> Protocol:
+        if (name, version) not in self.protocols:
+            return protocols.find_protocol(project, name, version)
+        if (protocol := self.protocols[name, version]) is None:
+            raise Refused(f"The protocol “{name}” was refused, so the labellings under it are too.")
+        return protocol
 
     def versions(self, name: TaskName, run: Run) -> Versions:
         """Refuses wherever the labels' numbers might be those of a plan that the run's task does not have."""
@@ -59,10 +69,11 @@ def store_labelling(*, project: Project, record: LabellingRecord, dataset: Datas
         raise Refused(f"The run “{record.run_key}” was refused, so its labelling is too.")
     run_id, task_name = dataset.runs[record.run_key]
     run = Run.objects.select_related("task").get(pk=run_id)
-    protocol = protocols.find_protocol(project, record.protocol, record.protocol_version)
-    rater = submissions.named_rater(project, record.rater, record.rater_kind)
+    protocol = dataset.protocol(project, record.protocol, record.protocol_version)
+    check_answers(record, protocol, run.step_count)
     versions = dataset.versions(task_name, run)
     plan = _plan(record, run, protocol, versions)
+    rater = rater_for(project, record, dataset, summary)
 
     earlier = _by_rater(run, rater, record)
     # Where the file names no plan, an earlier import of it may have met another as the current one.
@@ -90,6 +101,20 @@ def store_labelling(*, project: Project, record: LabellingRecord, dataset: Datas
     _note_line(line, (run.pk, rater.pk, protocol.name, record.settled), dataset, summary)
     dataset.labellings[labelling.pk] = record.final
     summary.labellings += not same
+
+
+def rater_for(project: Project, record: LabellingRecord, dataset: Dataset, summary: Summary) -> Rater:
+    """A file can make a stand-in of a new rater only: of one who has work here, the lead has decided."""
+    rater = submissions.named_rater(project, record.rater, record.rater_kind)
+    if record.stand_in and not rater.counts_as_person and rater.pk not in dataset.stand_ins:
+        if rater.submissions.exists():
+            dataset.stand_ins.add(rater.pk)
+            summary.warn(record.place, f"“{rater}” is a stand-in in the file, but not in this project, and stays so.")
+        else:
+            rater.stands_in = True
+            rater.save(update_fields=["stands_in"])
+            summary.note(f"{rater} stands in for a person.")
+    return rater
 
 
 def warn_of_replaced(dataset: Dataset, summary: Summary) -> None:
@@ -146,7 +171,7 @@ def _submit(record: LabellingRecord, run: Run, protocol: Protocol, rater: Rater,
 def _make_final(alike: list[Labelling], record: LabellingRecord, summary: Summary) -> None:
     final = WorkItem.objects.get(pk=alike[0].submission.item_id).final_id
     if final is None:
-        review.make_final(alike[0].submission, text=review.AS_IMPORTED)
+        review.make_final(alike[0].submission, own_work=record.self_reviewed, text=review.AS_IMPORTED)
     elif all(labelling.pk != final for labelling in alike):
         summary.warn(
             record.place, f"The run “{record.run_key}” has another final labelling, which stays the final one."

@@ -13,6 +13,13 @@ from trajectories import screenshots
 from trajectories.models import Agent, Run, Step, Task
 
 
+def agent_named(project: Project, name: str, summary: Summary) -> Agent:
+    agent, is_new = Agent.objects.get_or_create(project=project, name=name)
+    if is_new:
+        summary.agents.append(name)
+    return agent
+
+
 class RunStore:
     """Serves one import."""
 
@@ -28,7 +35,7 @@ class RunStore:
         """
         name, log = TaskName(record.domain, record.task_key), Log.of(record, images)
         task = self._joiner.find(name)
-        agent, _ = Agent.objects.get_or_create(project=self._project, name=record.agent)
+        agent = agent_named(self._project, record.agent, self._summary)
         siblings = siblings_of(record, log, task, agent)
         run, doubt = self._matcher.find(record, log, siblings)
         if run is None:

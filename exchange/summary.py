@@ -22,6 +22,12 @@ class Summary:
     demonstrations: int = 0
     labellings: int = 0
     problems: list[Problem] = field(default_factory=list)
+    agents: list[str] = field(default_factory=list)  # Those that an import added.
+    notes: list[str] = field(default_factory=list)  # What the user should know, though nothing is wrong.
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
 
     def warn(self, place: Place, message: str) -> None:
         self.problems.append(Problem(place, "warning", message))
@@ -42,7 +48,7 @@ class Summary:
         return [problem for problem in self.problems if problem.severity == "warning"]
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.counts, "problems": [problem_as_json(problem) for problem in self.problems]}
+        return {**self.counts, "notes": self.notes, "problems": [problem_as_json(each) for each in self.problems]}
 
 
 def problem_as_json(problem: Problem) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from annotate.questions import Definition
 from exchange.formats import osworld_pro_layout as layout
 from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_name
 from exchange.formats.records import (
@@ -18,8 +19,10 @@ from exchange.formats.records import (
     Place,
     PlanRecord,
     Problem,
+    ProtocolRecord,
     Record,
     RunRecord,
+    SoloRecord,
     StepRecord,
     SubgoalRecord,
     TaskRecord,
@@ -29,6 +32,7 @@ from exchange.formats.text_files import Line, TextFile
 from projects import limits
 
 MANIFEST, TASKS, RUNS, LABELS = "manifest.json", "tasks.jsonl", "runs.jsonl", "labels.jsonl"
+PROTOCOLS = "protocols.jsonl"
 
 Model = TypeVar("Model", bound=BaseModel)
 PlanLengths = dict[int | None, int]  # By version; None stands for the current plan.
@@ -38,14 +42,30 @@ PlanLengths = dict[int | None, int]  # By version; None stands for the current p
 
 
 def write(
-    out: Path, tasks: Iterable[TaskRecord], runs: Iterable[RunRecord], labellings: Iterable[LabellingRecord]
+    out: Path,
+    tasks: Iterable[TaskRecord],
+    runs: Iterable[RunRecord],
+    labellings: Iterable[LabellingRecord],
+    protocols: Iterable[ProtocolRecord] = (),
+    *,
+    solo: bool = False,
 ) -> None:
     """Writes the records in the order given, one at a time. The caller copies the images to their records' paths."""
     (out / "images").mkdir(parents=True, exist_ok=True)
     _write_lines(out / TASKS, map(_task_line, tasks))
     _write_lines(out / RUNS, map(_run_line, runs))
-    _write_lines(out / LABELS, map(_labelling_line, labellings))
-    _write_lines(out / MANIFEST, [layout.Manifest(format=layout.FORMAT_NAME, version=layout.VERSION)])
+    _write_lines(out / PROTOCOLS, map(protocol_line, protocols))
+    manifest, stand_ins = layout.Manifest(format=layout.FORMAT_NAME, version=layout.VERSION, solo=solo), set()
+
+    def counted(labelling: LabellingRecord) -> layout.LabellingLine:
+        manifest.self_reviewed += labelling.self_reviewed
+        if labelling.stand_in:
+            stand_ins.add(labelling.rater)
+        return _labelling_line(labelling)
+
+    _write_lines(out / LABELS, map(counted, labellings))
+    manifest.stand_ins = tuple(sorted(stand_ins))
+    (out / MANIFEST).write_bytes(f"{json.dumps(manifest.model_dump(exclude_defaults=True))}\n".encode())
 
 
 def _write_lines(path: Path, lines: Iterable[BaseModel]) -> None:
@@ -58,14 +78,17 @@ def _write_lines(path: Path, lines: Iterable[BaseModel]) -> None:
             file.write(text + "\n")
 
 
+def protocol_line(protocol: ProtocolRecord) -> layout.ProtocolLine:
+    return layout.ProtocolLine(name=protocol.name, version=protocol.version, **dict(protocol.definition))
+
+
+def plan_fields(plan: PlanRecord) -> dict[str, Any]:
+    subgoals = [{"id": number, **vars(subgoal)} for number, subgoal in enumerate(plan.subgoals, 1)]
+    return {"plan_version": plan.version, "subgoals": subgoals}
+
+
 def _task_line(task: TaskRecord) -> layout.TaskLine:
-    plans = [
-        {
-            "plan_version": plan.version,
-            "subgoals": [{"id": number, **vars(subgoal)} for number, subgoal in enumerate(plan.subgoals, 1)],
-        }
-        for plan in task.plans
-    ]
+    plans = [plan_fields(plan) for plan in task.plans]
     fields = {"task_id": task.key, "original": _sorted_keys(task.original), "earlier_plans": plans[:-1]}
     return layout.TaskLine.model_validate(vars(task) | fields | (plans[-1] if plans else {}))
 
@@ -116,7 +139,8 @@ class _Dataset:
         self._runs: dict[str, _RunOutline] = {}
 
     def tasks(self) -> Iterator[Record]:
-        return self._each_line(TASKS, self._task)
+        yield from self._each_line(PROTOCOLS, _protocol)
+        yield from self._each_line(TASKS, self._task)
 
     def runs_and_labellings(self) -> Iterator[Record]:
         for _ in self.tasks():  # For their domains and plans. The tasks' own part reports what is wrong with them.
@@ -142,10 +166,10 @@ class _Dataset:
         task = _validate(layout.TaskLine, line)
         if task.domain in self._plans[task.task_id]:
             raise Refused(line.place, f"An earlier line already has the task “{task.task_id}”.")
-        plans = [_plan(plan) for plan in sorted(task.earlier_plans, key=lambda plan: plan.plan_version)]
+        plans = [plan_record(plan) for plan in sorted(task.earlier_plans, key=lambda plan: plan.plan_version)]
         lengths: PlanLengths = {}
         if task.subgoals or task.plan_version:
-            plans.append(_plan(task))
+            plans.append(plan_record(task))
             lengths = {plan.version: len(plan.subgoals) for plan in plans} | {None: len(task.subgoals)}
         self._plans[task.task_id][task.domain] = lengths
         details = task.apps, task.category, task.original, tuple(plans)
@@ -198,7 +222,18 @@ class _Dataset:
         return [LabellingRecord(place, run_key=fields.pop("run_id"), **fields)]
 
 
-def _plan(plan: layout.EarlierPlan | layout.TaskLine) -> PlanRecord:
+def _protocol(line: Line) -> list[Record]:
+    return [protocol_record(_validate(layout.ProtocolLine, line), line.place)]
+
+
+def protocol_record(line: layout.ProtocolLine, place: Place) -> ProtocolRecord:
+    if not line.name.isprintable() or line.name != line.name.strip():
+        raise Refused(place, "A protocol's name must be one line, with no space at either end.")
+    definition = _validated(Definition, line.model_dump(exclude={"name", "version"}), place)
+    return ProtocolRecord(place, line.name, line.version, definition)
+
+
+def plan_record(plan: layout.EarlierPlan | layout.TaskLine) -> PlanRecord:
     subgoals = (SubgoalRecord(subgoal.text, subgoal.key, subgoal.app, subgoal.feasible) for subgoal in plan.subgoals)
     return PlanRecord(plan.plan_version, tuple(subgoals))
 
@@ -213,6 +248,10 @@ def _validate(model: type[Model], line: Line) -> Model:
     value = line.json()
     if not isinstance(value, dict):
         raise Refused(line.place, "The line must be a JSON object.")
+    return _validated(model, value, line.place)
+
+
+def _validated(model: type[Model], value: dict[str, Any], place: Place) -> Model:
     try:
         return model.model_validate(value)
     except ValidationError as invalid:
@@ -220,7 +259,7 @@ def _validate(model: type[Model], line: Line) -> Model:
         path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error["loc"]).lstrip(".")
         cause = error["msg"].removeprefix("Value error, ")
         message = f"“{path}” is missing." if error["type"] == "missing" else f"In “{path or 'the line'}”: {cause}."
-        raise Refused(line.place, message) from invalid
+        raise Refused(place, message) from invalid
 
 
 def _find(folder: Folder, search: Search) -> list[Part]:
@@ -238,9 +277,9 @@ def _find(folder: Folder, search: Search) -> list[Part]:
         folder.files -= own_files
         problem = error.problem if isinstance(error, Refused) else Problem(Place(path), "error", str(error))
         return [Part.of_problem(problem, format=FORMAT.name, size=1)]
-    if parts and not is_likely:
+    if not is_likely and not os.path.lexists(path / MANIFEST):
         return []
-    folder.files -= own_files
+    folder.files -= {*own_files, PROTOCOLS}
     return [
         *parts,
         Part(FORMAT.name, _count(path / TASKS), path, lambda: _Dataset(path).tasks(), holds_tasks=True),
@@ -265,7 +304,11 @@ def _check_manifest(path: Path) -> list[Part]:
     if (version := manifest.get("version", layout.VERSION)) not in (layout.VERSION, str(layout.VERSION)):
         cause = f"The dataset is of version {version}, and this Stepmark reads version {layout.VERSION}."
         raise _LaterVersion(place, f"{cause} A later version needs a later Stepmark.")
-    return []
+    return (
+        [Part(FORMAT.name, 0, path, lambda: [SoloRecord(place)], holds_tasks=True)]
+        if manifest.get("solo") is True
+        else []
+    )
 
 
 def _count(path: Path) -> int:

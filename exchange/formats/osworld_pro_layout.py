@@ -10,6 +10,7 @@ from typing import Annotated, Any, Final, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
 
 from annotate.labels import StepLabel
+from annotate.questions import ErrorTag, Question
 from projects import limits
 from trajectories.actions import Action
 
@@ -50,6 +51,19 @@ class Manifest(_Model):
 
     format: Literal["stepmark-osworld-pro"]
     version: Literal[1]
+    solo: bool = Field(default=False, description="The project lets people review their own work.")
+    self_reviewed: int = Field(default=0, ge=0, description="How many finals one of their own raters reviewed.")
+    stand_ins: tuple[Name, ...] = Field(default=(), description="The models and scripts that count as people.")
+
+
+class ProtocolLine(_Model):
+    """One line of protocols.jsonl."""
+
+    name: Id
+    version: Ordinal = 1
+    questions: list[Question]
+    error_tags: list[ErrorTag] = []
+    guidelines: str = ""
 
 
 class Subgoal(_Model):
@@ -150,6 +164,8 @@ class LabellingLine(_Model):
     final: bool = Field(default=False, description="Review accepted or settled it.")
     assisted: bool = Field(default=False, description="The person saw others' answers or a model's suggestion first.")
     settled: bool = Field(default=False, description="A reviewer wrote it from others' labellings.")
+    self_reviewed: bool = Field(default=False, description="One of the run's own raters made it final.")
+    stand_in: bool = Field(default=False, description="The rater is a model or script that counts as a person.")
     protocol: Id = "subgoals"
     protocol_version: Ordinal | None = None
     plan_version: Ordinal | None = Field(default=None, description="By default the task's current plan.")
@@ -182,6 +198,7 @@ def schemas() -> dict[str, dict[str, Any]]:
     """By the name of the file that each is published in."""
     models: dict[str, type[BaseModel]] = {
         "manifest": Manifest,
+        "protocols": ProtocolLine,
         "tasks": TaskLine,
         "runs": RunLine,
         "labels": LabellingLine,

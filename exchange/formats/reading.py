@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from exchange.formats import osworld_human, osworld_pro, osworld_results, osworld_tasks
+from exchange.formats import label_table, osworld_human, osworld_pro, osworld_results, osworld_tasks
 from exchange.formats.osworld_folders import Layout
 from exchange.formats.parts import Folder, Format, Part, Search, unreadable
 from exchange.formats.records import Place, Problem
@@ -15,7 +15,13 @@ __all__ = ["FORMATS", "Part", "find_parts"]
 # The more particular come first, since a file goes to the first format that takes it.
 FORMATS: dict[str, Format] = {
     format.name: format
-    for format in (osworld_pro.FORMAT, osworld_results.FORMAT, osworld_human.FORMAT, osworld_tasks.FORMAT)
+    for format in (
+        osworld_pro.FORMAT,
+        osworld_results.FORMAT,
+        osworld_human.FORMAT,
+        osworld_tasks.FORMAT,
+        label_table.FORMAT,
+    )
 }
 
 _LITTER = {"__MACOSX", "__pycache__", "node_modules"}

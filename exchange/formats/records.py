@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from annotate.labels import StepLabel
+from annotate.questions import Definition
 from trajectories.actions import Action
 
 
@@ -114,6 +115,57 @@ class LabellingRecord:
     protocol_version: int | None = None
     plan_version: int | None = None
     answers: dict[str, Any] = field(default_factory=dict)
+    stand_in: bool = False  # The rater is a model or a script that its project counts as a person.
+    self_reviewed: bool = False  # One of the run's own raters made it final.
 
 
-Record = TaskRecord | DemonstrationRecord | RunRecord | LabellingRecord | Problem
+@dataclass(frozen=True)
+class ProtocolRecord:
+    place: Place
+    name: str
+    version: int
+    definition: Definition
+
+
+@dataclass(frozen=True)
+class SoloRecord:
+    """The dataset comes from a project in which people may review their own work."""
+
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class TableKey:
+    """What the rows of one labelling in a label table have in common."""
+
+    rater: str
+    rater_kind: Literal["person", "model", "script"]
+    domain: str
+    task: str
+    agent: str
+    trial: int | None
+    protocol_version: int | None
+    plan_version: int | None
+    flags: frozenset[str]  # Those of a `LabellingRecord` that are true.
+
+
+@dataclass(frozen=True, slots=True)
+class TableRow:
+    line: int
+    step: int | None
+    answers: dict[str, str]  # By header, less the cells that give no answer.
+    further: dict[str, str]  # Its cells in the columns that an export adds.
+
+
+@dataclass(frozen=True)
+class TableRecord:
+    """A whole label table, since its questions are known only from all its answers."""
+
+    place: Place
+    questions: tuple[str, ...]
+    labellings: dict[TableKey, list[TableRow]]
+
+
+Record = (
+    TaskRecord | DemonstrationRecord | RunRecord | LabellingRecord | ProtocolRecord | SoloRecord | TableRecord | Problem
+)

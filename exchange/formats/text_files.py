@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import charset_normalizer
 
@@ -52,6 +52,10 @@ class TextFile:
 
     def text(self) -> str:
         return self.path.read_text(self._encoding, errors="replace")
+
+    def open_verbatim(self) -> TextIO:
+        """With its line endings as they are."""
+        return self.path.open(encoding=self._encoding, errors="replace", newline="")
 
     def json(self) -> Any:
         return _parse(self.text(), Place(self.path))

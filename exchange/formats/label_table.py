@@ -1,0 +1,216 @@
+"""Label tables: CSV with a row for each rater and run, or for each step. Their questions are the other columns."""
+
+import csv
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from annotate.labels import Answer
+from annotate.questions import QUESTIONS_IN_PROTOCOL, TABLE_COLUMNS
+from exchange.formats import table_cells as cells
+from exchange.formats.parts import Folder, Format, Part, Refused, Search, checked_name
+from exchange.formats.records import Place, Problem, Record, TableKey, TableRecord, TableRow
+from exchange.formats.text_files import TextFile
+from projects import limits
+from projects.text import storable
+
+TABLE_BYTES = 256 * limits.MIB
+TITLE_ROWS = 30
+
+NEEDED = ("rater", "task", "agent")
+# Any plain header is a question, so Stepmark's further columns begin with an underscore.
+FLAGS = ("_final", "_assisted", "_settled", "_self_reviewed", "_stand_in")
+CARRIED = ("_protocol", "_plans")  # JSON, in one row of the table and of each task.
+FURTHER = ("_domain", *FLAGS, "_protocol_version", "_plan_version", "_errors", "_note", *CARRIED)
+
+_AGENT_REWARD_BENCH = {"annotator_name": "rater", "task_id": "task", "model_name": "agent"}
+_NOT_QUESTIONS_THERE = {"benchmark": "", "exp_name": ""}
+_KINDS = ("person", "model", "script")
+_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+
+Row = Mapping[str, Answer | None]
+
+
+def write(path: Path, questions: Sequence[str], rows: Sequence[tuple[Row, Row]]) -> None:
+    """Each row is its own columns, then its answers. An optional column that would say nothing is left out."""
+    used = {name for own, _ in rows for name, value in own.items() if value}
+    used |= {*NEEDED, "trial", "rater_kind", *map(cells.folded, questions)}  # A question “Step” must come second.
+    before = [name for name in (*TABLE_COLUMNS, *FURTHER[: -len(CARRIED)]) if name in used]
+    after = [name for name in CARRIED if name in used]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(cells.written, [*before, *questions, *after]))
+        for own, answers in rows:
+            values = [*map(own.get, before), *map(answers.get, questions), *map(own.get, after)]
+            writer.writerow(map(cells.written, values))
+
+
+class _Table:
+    def __init__(self, path: Path) -> None:
+        self._file = TextFile(path, max_bytes=TABLE_BYTES)
+        self._delimiter, self._header_line, self._header = self._find_header()
+        self._own: dict[str, int] = {}
+        self._questions: dict[str, int] = {}
+        self._unnamed: list[int] = []
+
+    def _find_header(self) -> tuple[str, int, list[str]]:
+        nearest: set[str] = set()
+        for delimiter in ",;\t|":
+            with suppress(Refused):
+                for line, row in islice(self._rows(delimiter, strict=False), TITLE_ROWS):
+                    if (names := set(_column_names(row))) >= set(NEEDED):
+                        return delimiter, line, row
+                    nearest = max(nearest, names.intersection(NEEDED), key=len)
+        missing = ", ".join(name for name in NEEDED if name not in nearest)
+        cause = f"A label table needs the columns rater, task and agent. This one lacks: {missing}."
+        raise Refused(Place(self._file.path), cause)
+
+    def _rows(self, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+        """Those that are not empty, each with the line on which it starts."""
+        csv.field_size_limit(limits.LINE_BYTES)
+        with self._file.open_verbatim() as file:
+            lines = (storable(line).lstrip("\ufeff") for line in file)
+            reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
+            try:
+                for row in reader:
+                    if "".join(row).strip():
+                        yield line, row
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                cause = f"A quotation mark in this row is out of place ({error}), so none of the table was read."
+                raise Refused(Place(self._file.path, line), cause) from error
+
+    def read(self, agent: str | None) -> Iterator[Record]:
+        path = self._file.path
+        self._sort_columns(Place(path, self._header_line))
+        yield from self._file.warnings
+        labellings: dict[TableKey, list[TableRow]] = {}
+        spoilt: set[tuple[str, ...]] = set()
+        unnamed: set[int] = set()
+        for line, row in self._rows(self._delimiter):
+            if line <= self._header_line or row == self._header:  # Tables joined end to end repeat it.
+                continue
+            row += [""] * (len(self._header) - len(row))
+            own = {name: cells.text_of(row[column]) for name, column in self._own.items()}
+            unnamed.update(column for column in self._unnamed if row[column].strip())
+            try:
+                key, read = _key(own, Place(path, line)), self._row(own, row, Place(path, line))
+            except Refused as refusal:
+                spoilt.add((*(own[name] for name in NEEDED), str(cells.whole_number(own.get("trial", "")) or "")))
+                yield refusal.problem
+            else:
+                labellings.setdefault(key, []).append(read)
+        for column in sorted(unnamed):
+            message = f"Column {column + 1} has no header, and was passed over."
+            yield Problem(Place(path, self._header_line), "warning", message)
+        whole: dict[TableKey, list[TableRow]] = {}
+        for key, rows in labellings.items():
+            if not _is_spoilt(key, spoilt, by_step="step" in self._own):
+                named = replace(key, agent=checked_name(agent, "agent's name", Place(path))) if agent else key
+                whole.setdefault(named, []).extend(rows)
+        if whole:
+            yield TableRecord(Place(path, self._header_line), tuple(self._questions), whole)
+        elif not spoilt:
+            yield Problem(Place(path), "warning", "The table has no rows below its header.")
+
+    def _sort_columns(self, place: Place) -> None:
+        for column, (name, cell) in enumerate(zip(_column_names(self._header), self._header, strict=True)):
+            header = cells.text_of(cell)
+            if not header or name.startswith("unnamed:"):
+                self._unnamed.append(column)
+            elif name in (*TABLE_COLUMNS, *FURTHER) and name not in self._own:
+                self._own[name] = column
+            elif header in (*self._questions, *TABLE_COLUMNS):
+                raise Refused(place, f"Two columns are headed “{header}”. Rename or remove one.")
+            elif name:
+                self._questions[checked_name(header, "header", place)] = column
+        if not self._questions:
+            raise Refused(place, "The table has no questions. Add a column for each, beside rater, task and agent.")
+        if len(self._questions) > QUESTIONS_IN_PROTOCOL:
+            raise Refused(place, f"The table has more than {QUESTIONS_IN_PROTOCOL} questions. Split it.")
+
+    def _row(self, own: dict[str, str], row: list[str], place: Place) -> TableRow:
+        if "".join(row[len(self._header) :]).strip():
+            raise Refused(
+                place, f"The row has more cells than the header. Quote a cell that holds “{self._delimiter}”."
+            )
+        answers = {name: text for name, column in self._questions.items() if (text := cells.answer_text(row[column]))}
+        further = {name: own[name] for name in ("_errors", "_note", *CARRIED) if own.get(name)}
+        return TableRow(place.line or 0, _number(own, "step", place, limits.STEPS_IN_RUN), answers, further)
+
+
+def _column_names(header: list[str]) -> list[str]:
+    names = [cells.folded(cell) for cell in header]
+    if "rater" not in names and _AGENT_REWARD_BENCH.keys() <= set(names):
+        return [(_AGENT_REWARD_BENCH | _NOT_QUESTIONS_THERE).get(name, name) for name in names]
+    return names
+
+
+def _key(own: dict[str, str], place: Place) -> TableKey:
+    if missing := [name for name in NEEDED if not own[name]]:
+        raise Refused(place, f"The row names no {' and no '.join(missing)}.")
+    kind: Any = own.get("rater_kind", "").casefold() or "person"
+    if kind not in _KINDS:
+        raise Refused(place, f"“{kind[:80]}” is not a rater_kind. Write person, model or script.")
+    flags = {name[1:]: cells.yes_or_no(own[name]) for name in FLAGS if own.get(name)}
+    if unread := [name for name, flag in flags.items() if flag is None]:
+        raise Refused(place, f"The column “_{unread[0]}” takes yes or no.")
+    return TableKey(
+        rater=checked_name(own["rater"], "rater", place),
+        rater_kind=kind,
+        domain=checked_name(own.get("_domain", ""), "domain", place),
+        task=checked_name(own["task"], "task", place),
+        agent=checked_name(own["agent"], "agent", place),
+        trial=_number(own, "trial", place),
+        protocol_version=_number(own, "_protocol_version", place),
+        plan_version=_number(own, "_plan_version", place),
+        flags=frozenset(name for name, flag in flags.items() if flag),
+    )
+
+
+def _number(own: dict[str, str], name: str, place: Place, most: int = limits.LARGEST_ORDINAL) -> int | None:
+    if not (text := own.get(name)):
+        return None
+    number = cells.whole_number(text)
+    if number is None or not 1 <= number <= most:
+        raise Refused(place, f"The {name} “{text[:80]}” is not a whole number from 1 to {most:,}.")
+    return number
+
+
+def _is_spoilt(key: TableKey, spoilt: set[tuple[str, ...]], *, by_step: bool) -> bool:
+    """Whether a bad row belongs to the labelling. A step's row that lacks one name may be any that the rest fit."""
+    names = key.rater, key.task, key.agent
+    fitting = [names, *((*names[:gap], "", *names[gap + 1 :]) for gap in range(3) if by_step)]
+    return any((*fit, trial) in spoilt for fit in fitting for trial in ("", str(key.trial)))
+
+
+def _find(folder: Folder, search: Search) -> list[Part]:
+    if not folder.one_file and (folder.path / "traj.jsonl").exists():
+        return []  # Whatever lies in a run's folder is the agent's doing.
+    parts = []
+    for name in sorted(folder.files):
+        path = folder.path / name
+        is_csv = path.suffix.lower() in (".csv", ".tsv")
+        if folder.one_file and path.suffix.lower() in _SPREADSHEETS:
+            problem = Problem(Place(path), "error", "Save the sheet as CSV, and import that.")
+            parts.append(Part.of_problem(problem, format=FORMAT.name, size=1))
+        elif (folder.one_file and (is_csv or search.format)) or ((is_csv or folder.one_file) and _has_header(path)):
+            parts.append(_part(path, search.agent))
+    folder.files -= {part.path.name for part in parts}
+    return parts
+
+
+def _part(path: Path, agent: str | None) -> Part:
+    return Part(FORMAT.name, 1, path, lambda: _Table(path).read(agent))
+
+
+def _has_header(path: Path) -> bool:
+    with suppress(Refused, OSError):
+        return bool(_Table(path))
+    return False
+
+
+FORMAT = Format("labels", "label tables (CSV with the columns rater, task and agent)", _find)

@@ -1,0 +1,205 @@
+"""Stores a label table, some hundred labellings to a transaction.
+
+Work on a run that nobody has touched under the protocol is stored in bulk, and what is stored already is recognised
+in bulk. The rest, such as corrections and finals, goes one by one through `store_labelling`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from django.db import transaction
+
+from annotate import comparison, protocols, states
+from annotate.models import Labelling, Rater, Submission, WorkItem
+from exchange.formats import parts
+from exchange.formats.records import LabellingRecord, Place, TableKey, TableRecord, TaskRecord
+from exchange.formats.table_answers import Columns
+from exchange.formats.table_carried import plans_in
+from exchange.formats.text_files import Line
+from exchange.joining import name_of
+from exchange.labellings import Dataset, rater_for, store_labelling, warn_of_replaced
+from exchange.plans import store_plans
+from exchange.summary import Summary
+from exchange.table_protocols import protocols_of
+from exchange.table_runs import TableRuns
+from exchange.transactions import Writer
+from projects.jobs import Progress
+from projects.models import Project
+from projects.refusals import Refused
+from trajectories.models import Run
+
+LABELLINGS_IN_BULK = 400
+LABELLINGS_ONE_BY_ONE = 10
+
+_Work = dict[Run, list[LabellingRecord]]
+
+
+class TableStore:
+    """Serves one table."""
+
+    def __init__(self, project: Project, table: TableRecord, writer: Writer, summary: Summary) -> None:
+        self._project, self._table, self._writer, self._summary = project, table, writer, summary
+        self._dataset = Dataset()
+        self._raters: dict[tuple[str, str], Rater] = {}
+        self._plans = {
+            (key.domain, key.task): Line(Place(table.place.path, row.line), row.further["_plans"])
+            for key, rows in table.labellings.items()
+            for row in rows
+            if "_plans" in row.further
+        }
+
+    def store(self, protocol_name: str | None, progress: Progress) -> None:
+        with self._writer.exclusive():
+            self._protocols = protocols_of(self._project, self._table, protocol_name, self._summary)
+            self._columns = {
+                version: Columns(self._table.place.path, self._table.questions, protocols.definition_of(one).questions)
+                for version, one in self._protocols.items()
+            }
+            self._check_columns()
+            self._queue = states.find_queue(self._project, WorkItem.Kind.LABELLING, self._protocols[None].name)
+        done = 0
+        try:
+            for keys in self._batches():
+                with self._writer.exclusive():
+                    rest = self._store_in_bulk(self._read(keys))
+                for start in range(0, len(rest), LABELLINGS_ONE_BY_ONE):
+                    with self._writer.exclusive():
+                        self._store_one_by_one(rest[start : start + LABELLINGS_ONE_BY_ONE])
+                done += len(keys)
+                progress(done, len(self._table.labellings), "Importing labellings")
+        finally:
+            states.refresh_all(self._queue)
+        warn_of_replaced(self._dataset, self._summary)
+
+    def _check_columns(self) -> None:
+        latest = self._protocols[None]
+        for header in self._table.questions:
+            if all(header in columns.unknown for columns in self._columns.values()):
+                asked = ", ".join(question["name"] for question in latest.questions)
+                raise Refused(f"The protocol “{latest.name}” has no question “{header}”. It asks {asked}.")
+
+    def _batches(self) -> Iterator[list[TableKey]]:
+        """A run's labellings stay together."""
+        by_run = defaultdict(list)
+        for key in self._table.labellings:
+            by_run[key.domain, key.task, key.agent, key.trial].append(key)
+        batch: list[TableKey] = []
+        for keys in by_run.values():
+            if len(batch) >= LABELLINGS_IN_BULK:
+                yield batch
+                batch = []
+            batch += keys
+        yield batch
+
+    def _read(self, keys: Sequence[TableKey]) -> _Work:
+        places = {key: Place(self._table.place.path, self._table.labellings[key][0].line) for key in keys}
+        finder, runs, records = TableRuns(self._project, places, self._summary), {}, {}
+        for key, place in places.items():
+            try:
+                run = finder.find(key, place)
+                records[key] = self._record(key, place, run)
+                runs[key] = run
+            except Refused as refusal:
+                self._summary.refuse(place, str(refusal))
+            except parts.Refused as refusal:
+                self._summary.problems.append(refusal.problem)
+        finder.save(runs)
+        work: _Work = defaultdict(list)
+        for key, run in runs.items():
+            self._dataset.runs[run.key] = run.pk, name_of(run.task)
+            self._store_plans(key, run)
+            work[run].append(replace(records[key], run_key=run.key))
+        return work
+
+    def _record(self, key: TableKey, place: Place, run: Run) -> LabellingRecord:
+        version = key.protocol_version if key.protocol_version in self._protocols else None
+        protocol = self._protocols[version]
+        answers, steps = self._columns[version].read(self._table.labellings[key], run.step_count)
+        if protocol.is_on_subgoals and (key.domain, key.task) not in self._plans and not self._has_plan(run):
+            raise Refused(f"The task “{run.task}” has no plan to label against. Import or write its plan first.")
+        flags = dict.fromkeys(key.flags, True)
+        record = LabellingRecord(place, "", key.rater, steps, key.rater_kind, answers=answers, **flags)  # type: ignore[arg-type]
+        # A row that names no version is the same work as what was stored under an earlier one.
+        stored_as = protocol.version if version else None
+        return replace(record, protocol=protocol.name, protocol_version=stored_as, plan_version=key.plan_version)
+
+    def _has_plan(self, run: Run) -> bool:
+        return run.task.pk is not None and (name_of(run.task) in self._dataset.tasks or run.task.plans.exists())
+
+    def _store_plans(self, key: TableKey, run: Run) -> None:
+        cell, name = self._plans.get((key.domain, key.task)), name_of(run.task)
+        if cell and name not in self._dataset.tasks:
+            try:
+                record = TaskRecord(cell.place, *name, instruction=None, plans=plans_in(cell))
+                versions = store_plans(task=run.task, record=record, summary=self._summary)
+            except parts.Refused as refusal:
+                self._summary.problems.append(refusal.problem)
+                versions = dict.fromkeys({None, *(other.plan_version for other in self._table.labellings)})
+            self._dataset.tasks[name] = run.task.pk, versions
+
+    def _store_in_bulk(self, work: _Work) -> list[LabellingRecord]:
+        """Returns what is left."""
+        records = [record for records in work.values() for record in records]
+        if self._protocols[None].is_on_subgoals:
+            return records
+        items = WorkItem.objects.filter(run__in=work, protocol_name=self._queue.protocol_name)
+        touched = set(items.values_list("run", flat=True))
+        plain = {run: records for run, records in work.items() if _are_plain(records)}
+        fresh = {run: plain[run] for run in plain if run.pk not in touched and not self._queue.accept_agreement}
+        self._create(fresh)
+        standing = Labelling.objects.filter(submission__item__in=items, submission__replaced_by__isnull=True)
+        fields = "run", "submission__rater__name", "submission__rater__kind", "answers", "steps"
+        unassisted = standing.filter(submission__assisted=False, submission__settled=False)
+        stored = {row[:3]: row[3:] for row in unassisted.values_list(*fields)} if touched else {}
+        return [
+            record
+            for run, records in work.items()
+            for record in (() if run in fresh else records)
+            if run not in plain or stored.get((run.pk, record.rater, record.rater_kind)) != _said(record)
+        ]
+
+    def _create(self, work: Mapping[Run, list[LabellingRecord]]) -> None:
+        """Does what `submit_labelling` does, for items that have no assignment, draft or earlier submission."""
+        items, labellings = [], []
+        for run, records in work.items():
+            item = WorkItem(
+                project=self._project, kind=self._queue.kind, protocol_name=self._queue.protocol_name, run=run
+            )
+            own = [self._labelling(record, run, item) for record in records]
+            if len(rivals := [one for one in own if one.submission.rater.counts_as_person]) > 1:
+                item.differences = len(comparison.differing_steps(rivals)) + len(comparison.differing_answers(rivals))
+            items.append(item)
+            labellings += own
+        WorkItem.objects.bulk_create(items)
+        Submission.objects.bulk_create(labelling.submission for labelling in labellings)
+        self._summary.labellings += len(Labelling.objects.bulk_create(labellings))
+
+    def _labelling(self, record: LabellingRecord, run: Run, item: WorkItem) -> Labelling:
+        if (name := (record.rater, record.rater_kind)) not in self._raters:
+            self._raters[name] = rater_for(self._project, record, self._dataset, self._summary)
+        answers, steps = _said(record)
+        protocol = self._protocols[None]
+        submission = Submission(item=item, rater=self._raters[name])
+        return Labelling(submission=submission, run=run, protocol=protocol, answers=answers, steps=steps)
+
+    def _store_one_by_one(self, records: Sequence[LabellingRecord]) -> None:
+        for record in records:
+            try:
+                with transaction.atomic():
+                    store_labelling(project=self._project, record=record, dataset=self._dataset, summary=self._summary)
+            except Refused as refusal:
+                self._summary.refuse(record.place, str(refusal))
+
+
+def _are_plain(records: Sequence[LabellingRecord]) -> bool:
+    """One labelling a rater, and none that review, a plan or an earlier protocol has a part in."""
+    raters = {(record.rater, record.rater_kind) for record in records}
+    is_marked = any(
+        one.final or one.assisted or one.settled or one.plan_version or one.protocol_version for one in records
+    )
+    return len(raters) == len(records) and not is_marked
+
+
+def _said(record: LabellingRecord) -> tuple[dict[str, object], list[dict[str, object]]]:
+    return record.answers, [step.as_json() for step in record.steps]
