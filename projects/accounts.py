@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.crypto import constant_time_compare
 
+from projects import passwords
 from projects.models import Member, Project, Role, User
 from projects.refusals import Refused
 
@@ -43,9 +44,24 @@ def create_project(*, name: str, lead: User) -> Project:
     return project
 
 
+def find_user(name: str) -> User | None:
+    return User.objects.filter(username__iexact=User.normalize_username(name)).first()
+
+
+def lock_team(project: Project) -> None:
+    """Makes other changes to the project's members and invitations wait for this transaction."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+
+
+def require_another_lead(project: Project, user: User) -> None:
+    """Call it with the team locked, before the user is removed or given a lesser role."""
+    if list(project.members.filter(role=Role.LEAD).values_list("user", flat=True)) == [user.pk]:
+        raise Refused(f"{user} is the only lead of {project}. Make someone else a lead first.")
+
+
 def add_member(*, project: Project, name: str, role: Role, password: str | None = None) -> Member:
     """Creates the account if it is new. Someone who is a member already gets the new role."""
-    user = User.objects.filter(username__iexact=name).first() or User(username=name)
+    user = find_user(name) or User(username=name)
     try:
         if password is not None:
             validate_password(password, user)
@@ -56,7 +72,12 @@ def add_member(*, project: Project, name: str, role: Role, password: str | None 
     except ValidationError as error:
         raise Refused(" ".join(error.messages)) from None
     with transaction.atomic():
+        lock_team(project)
         user.save()
+        if role != Role.LEAD:
+            require_another_lead(project, user)
+        if password is not None:
+            passwords.void_link(user)
         return Member.with_removed.update_or_create(
             project=project, user=user, defaults={"role": role, "removed_at": None}
         )[0]

@@ -2,10 +2,14 @@ import uuid
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models.functions import Lower
 
 
 class User(AbstractUser):
     """An account. What it may do depends on its memberships alone."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="one_account_a_name")]
 
 
 class Project(models.Model):
@@ -63,6 +67,40 @@ class Member(models.Model):
     @property
     def leads(self) -> bool:
         return self.is_at_least(Role.LEAD)
+
+
+class Invitation(models.Model):
+    """A link by which people join a project."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)  # Of its token, which is not stored.
+    role = models.CharField(max_length=20, choices=Role)
+    shared = models.BooleanField(default=False)  # For several people.
+    note = models.CharField(max_length=100, blank=True)
+    uses = models.PositiveIntegerField(default=0)
+    made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=models.Q(shared=True) | models.Q(uses__lte=1), name="used_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.role} link for {self.note or ('several people' if self.shared else 'one person')}"
+
+
+class ResetLink(models.Model):
+    """A link that sets an account's password. Using it deletes it."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None for the operator.
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"reset link for {self.user}"
 
 
 class Job(models.Model):

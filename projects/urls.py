@@ -1,11 +1,13 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from projects import views
+from projects import account_views, views
 
 urlpatterns = [
     path("", views.projects, name="projects"),
-    path("sign-in", views.SignIn.as_view(), name="sign-in"),
-    path("sign-in/<str:token>", views.sign_in_by_link, name="sign-in-link"),
+    path("sign-in", account_views.sign_in, name="sign-in"),
+    path("sign-in/<str:token>", account_views.sign_in_by_link, name="sign-in-link"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
+    path("password", account_views.change_password, name="password"),
+    path("reset/<str:token>", account_views.reset_password, name="reset"),
 ]

@@ -1,35 +1,10 @@
-from typing import Any
-
 from django import forms
-from django.contrib import messages
-from django.contrib.auth import login
-from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from projects import accounts
 from projects.models import Project, User
-
-
-class SignIn(LoginView):
-    template_name = "projects/sign_in.html"
-    redirect_authenticated_user = True
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(no_accounts=not User.objects.exists(), **context)
-
-
-@login_not_required
-def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
-    user = accounts.user_of_token(token)
-    if user is None:
-        messages.error(request, "This sign-in link has expired. Sign in with your password, or ask for a new link.")
-        return redirect("sign-in")
-    login(request, user)
-    newest = user.memberships.select_related("project").order_by("pk").last()
-    return redirect("home", newest.project.name) if newest else redirect("projects")
 
 
 class ProjectForm(forms.ModelForm[Project]):
