@@ -25,12 +25,8 @@ from stepmark.team import invitations, members
 
 class InviteForm(forms.Form):
     role = forms.ChoiceField(choices=Role)
-    shared = forms.TypedChoiceField(
-        label="Lets in",
-        choices=[("", "One person"), ("yes", "Several people")],
-        coerce=bool,
-        empty_value=False,
-        required=False,
+    shared = forms.BooleanField(
+        label="Lets in", required=False, widget=forms.Select(choices=[("", "One person"), ("yes", "Several people")])
     )
     days = forms.TypedChoiceField(
         label="Expires after", choices=[(1, "1 day"), (7, "7 days"), (30, "30 days")], coerce=int, initial=7

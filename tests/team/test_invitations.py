@@ -25,9 +25,11 @@ def test_a_newcomer_lands_in_the_project_with_the_links_role(client, lead):
     assert lead.project.events.last().text == "Joined by lead’s reviewer link for one person."
 
 
-@pytest.mark.parametrize(("shared", "second"), [(False, 404), (True, 302)])
-def test_a_link_works_once_unless_it_is_for_several(lead, shared, second):
-    address = link(lead, shared=shared)
+@pytest.mark.parametrize(("shared", "second"), [("", 404), ("yes", 302)])
+def test_a_link_works_once_unless_it_is_for_several(client_of, lead, shared, second):
+    made = client_of(lead).post("/p/study/team", {"role": "annotator", "days": 7, "shared": shared})
+    address = made.context["invitation_link"]
+    assert address.rpartition("/")[2] not in str([*Invitation.objects.values(), *lead.project.events.values()])
     assert [join(address, name).status_code for name in ("one", "two")] == [302, second]
 
 
