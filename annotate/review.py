@@ -23,13 +23,21 @@ def receive(submission: Submission, *, needs_review: bool = True) -> None:
     if submission.settled:
         return
     assignments.close(item, submission.rater)
-    standing = list(submissions.standing(item))
-    item.differences = work_of(item.kind).differences(standing) if len(standing) > 1 else None
-    if not needs_review and item.state != WorkItem.State.IN_REVIEW and len(standing) <= 1:
+    count_differences(item)
+    if not needs_review and item.state != WorkItem.State.IN_REVIEW and item.differences is None:
         item.reviewed_through = submission.pk
-    item.save(update_fields=["differences", "reviewed_through"])
+        item.save(update_fields=["reviewed_through"])
     states.refresh(item, queue)
     accept_if_agreed(item, queue)
+
+
+def count_differences(item: WorkItem) -> None:
+    """With the item locked, whenever its standing submissions change. A stale zero would pass for full agreement."""
+    standing = list(submissions.standing(item))
+    differences = work_of(item.kind).differences(standing) if len(standing) > 1 else None
+    if differences != item.differences:
+        item.differences = differences
+        item.save(update_fields=["differences"])
 
 
 def accept_if_agreed(item: WorkItem, queue: Queue) -> None:

@@ -2,12 +2,14 @@
 
 import ipaddress
 import logging
+import os
 import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import uvicorn
 from a2wsgi import WSGIMiddleware
@@ -48,7 +50,10 @@ def serve(listener: socket.socket) -> None:
 
     # Views run in a pool of threads that keep their database connections, under a server that can also hold WebSockets.
     app = WSGIMiddleware(application, workers=THREADS)  # type: ignore[arg-type]
-    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)
+    # Anyone on a tunnel could otherwise name a new address for each guess at a password.
+    proxied = bool(os.environ.get("FORWARDED_ALLOW_IPS"))
+    options: dict[str, Any] = {"log_config": None, "access_log": False, "lifespan": "off"}
+    config = uvicorn.Config(app, proxy_headers=proxied, timeout_graceful_shutdown=5, **options)
     with _child_worker(), suppress(KeyboardInterrupt):
         uvicorn.Server(config).run(sockets=[listener])
 

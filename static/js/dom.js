@@ -44,20 +44,21 @@ export function toast(text) {
 }
 
 /**
- * Asks a question that has to be answered.
+ * Asks a question, and waits for the answer.
  * @param {string} title
  * @param {string} text
  * @param {string[]} choices
+ * @param {number} [cancel] The position of the choice that Escape makes. Without one, Escape does nothing.
  * @returns {Promise<number>} The position of the choice.
  */
-export function ask(title, text, choices) {
+export function ask(title, text, choices, cancel) {
   return new Promise((resolve) => {
     const buttons = choices.map((choice) => element("button", { type: "button" }, choice));
     // The focus starts on the heading, so that a key meant for the page cannot answer.
     const heading = element("h2", { tabindex: -1, autofocus: true }, title);
     const body = element("div", { class: "stack" }, heading, element("p", { class: "prose" }, text), element("div", { class: "row" }, ...buttons));
     const dialog = /** @type {HTMLDialogElement} */ (element("dialog", { "aria-label": title }, body));
-    dialog.addEventListener("close", () => dialog.isConnected && dialog.showModal());
+    dialog.addEventListener("close", () => dialog.isConnected && (cancel === undefined ? dialog.showModal() : buttons[cancel].click()));
     buttons.forEach((button, position) =>
       button.addEventListener("click", () => {
         dialog.remove();

@@ -24,7 +24,7 @@ function askFirst(form) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const button = form.querySelector("button");
-    const choice = await ask(form.dataset.confirm, form.dataset.detail, [button.textContent, "Cancel"]);
+    const choice = await ask(form.dataset.confirm, form.dataset.detail, [button.textContent, "Cancel"], 1);
     if (choice === 0) form.submit();
     else button.focus();
   });

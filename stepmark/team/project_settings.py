@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping
 
 from django.db import transaction
 
-from annotate import history, states, submissions
-from annotate.kinds import work_of
-from annotate.models import Event, Rater, WorkItem
+from annotate import history, review, states, submissions
+from annotate.models import Event, Rater
 from projects.models import Member, Project
 
 SWITCHES = {
@@ -33,15 +32,8 @@ def configure(*, by: Member, switches: Mapping[str, bool], stand_ins: Collection
             history.record(Event.Kind.CONFIGURED, project, by=by, text=" ".join(said), **changes)
     if changed:
         for item in project.items.filter(submissions__rater__in=changed).distinct():
-            _count_differences(item)
+            with transaction.atomic():
+                submissions.lock(item)
+                review.count_differences(item)
         for queue in project.queues.all():
             states.refresh_all(queue)
-
-
-@transaction.atomic
-def _count_differences(item: WorkItem) -> None:
-    """The review queue is sorted by them, and a stale zero would be accepted as full agreement."""
-    submissions.lock(item)
-    standing = list(submissions.standing(item))
-    item.differences = work_of(item.kind).differences(standing) if len(standing) > 1 else None
-    item.save(update_fields=["differences"])
