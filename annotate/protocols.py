@@ -63,3 +63,5 @@ def _check_subgoals(name: str, definition: Definition) -> None:
             raise Refused("The four questions of the subgoal protocol cannot change. Its guidelines and tags can.")
     elif any(question.on == "subgoal" for question in definition.questions):
         raise Refused('Only the subgoal protocol has questions on subgoals. Use on = "run" or on = "step".')
+    elif definition.error_tags:
+        raise Refused("Only the subgoal protocol has error tags. Ask a choice question on each step instead.")

@@ -20,24 +20,29 @@ UNSURE = "Unsure"  # What a label table and the pages say for an answer that is 
 TABLE_COLUMNS = ("rater", "rater_kind", "task", "agent", "trial", "step")
 
 _Storable = AfterValidator(storable)
-_Name = Annotated[
+Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARACTERS), _Storable
 ]
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)  # For options = [1, 2, 3].
 
 
 class Question(_Part):
-    name: _Name
+    name: Name
     on: Literal["run", "step", "subgoal"] = "run"
     type: Literal["yes_no", "choice", "ordinal", "step", "text"]
     text: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=QUESTION_CHARACTERS), _Storable
     ]
-    options: list[_Name] = Field(default=[], max_length=OPTIONS_IN_QUESTION)  # An ordinal's are in order.
+    options: list[Name] = Field(default=[], max_length=OPTIONS_IN_QUESTION)  # An ordinal's are in order.
     required: StrictBool = False  # The rater may not be unsure, nor leave a text empty.
+
+    @property
+    def is_remark(self) -> bool:
+        """A text that the rater may pass by without a key."""
+        return self.type == "text" and not self.required
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -54,8 +59,8 @@ class Question(_Part):
 
 
 class ErrorTag(_Part):
-    name: _Name
-    label: _Name
+    name: Name
+    label: Name
 
 
 class Definition(_Part):

@@ -15,6 +15,7 @@ COMMANDS = {
     "serve": "serve",
     "worker": "worker",
     "user": "user",
+    "protocol": "protocol",
     "import": "import_",
     "export": "export",
     "report": "report",

@@ -1,0 +1,94 @@
+// The keys and buttons that give answers, for raters and reviewers alike.
+import { choicesOf } from "./answer-sheet.js";
+import { byId, toast } from "./dom.js";
+import { StepDialogs } from "./step-dialogs.js";
+
+const DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 0].map((digit) => `Digit${digit}`);
+const CHOICE_KEYS = [...DIGITS, ...DIGITS.map((key) => `Shift+${key}`)];
+
+export const grouped = (group, commands) => commands.filter(Boolean).map((command) => ({ group, ...command }));
+
+const isTyped = (question) => question.type === "text" || question.type === "step";
+
+/** The dialog for a text or a step's number. @returns {() => void} Opens it. */
+function wireTyping({ sheet, viewer, hasLog }, editor) {
+  const dialogs = new StepDialogs(viewer, editor.schedule);
+  const typed = sheet.questions.filter(isTyped).sort((a, b) => (b.type === "text") - (a.type === "text"));
+  let slot;
+
+  const read = () => {
+    const { question } = editor;
+    slot = editor.slotOf(isTyped(question) ? question : (typed.find(({ on, type }) => on === question.on && type === "text") ?? typed[0]));
+    byId("typed-label").textContent = slot.question.text;
+    byId("typed-help").textContent = slot.question.type === "text" ? "Saved as you type." : "A step’s number, or 0 for none.";
+    return String(editor.content.answers[slot.key] ?? "");
+  };
+  const write = (text) => {
+    if (slot.question.type === "text") return editor.type(slot, text.trim() ? text : slot.question.required ? undefined : null);
+    const fits = /^\s*\d{1,4}\s*$/.test(text) && (!hasLog || Number(text) <= sheet.steps);
+    if (!fits && text.trim()) toast(hasLog ? `Give a step from 1 to ${sheet.steps}, or 0 for none.` : "Give a step’s number, or 0 for none.");
+    editor.type(slot, fits ? Number(text) : undefined);
+  };
+  const done = () => dialogs.onItsStep(() => slot.question === editor.question && editor.content.answers[slot.key] !== undefined && editor.goOn());
+
+  const open = dialogs.text("typed", read, write);
+  byId("typed").addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && done());
+  byId("typed-done").addEventListener("click", done);
+  return open;
+}
+
+/**
+ * @param {import("./answer-screen.js").AnswerScreen} screen
+ * @param {import("./answer-editor.js").AnswerEditor} editor
+ * @returns {import("./keys.js").Command[]}
+ */
+export function answerCommands(screen, editor) {
+  const { sheet, viewer, hasLog } = screen;
+  // Which question a waiting key will meet is not known yet, so with any on steps, every answer waits for its step.
+  const needsSight = sheet.onSteps.length > 0;
+  const has = (type) => sheet.questions.some((question) => question.type === type);
+  const openTyping = wireTyping(screen, editor);
+
+  const give = (answer) => (answer === undefined ? toast("That key is no answer to this question.") : editor.answer(answer));
+  const only = (type, answer) => give(editor.question.type === type ? answer : undefined);
+  const choose = (key) => give(editor.question.type === "step" && key === "Digit0" ? 0 : choicesOf(editor.question)[CHOICE_KEYS.indexOf(key)]);
+  const point = () => only("step", viewer.index);
+  const unsure = () => (editor.question.required ? toast("This question needs an answer. If you cannot give one, skip the run or send it back.") : give(null));
+  const clear = () => editor.edit([[editor.slot.key, undefined]], { stay: true });
+
+  document.addEventListener("click", (event) => {
+    const { go, lane } = event.target.closest("[data-go]")?.dataset ?? {};
+    if (go) return editor.schedule(() => (lane ? editor.goTo({ step: Number(go), question: sheet.onSteps[lane] }) : editor.move(Number(go))));
+    const question = sheet.questions[event.target.closest("[data-question]")?.dataset.question];
+    if (!question) return;
+    const data = event.target.closest("button")?.dataset ?? {};
+    editor.schedule(() => editor.goTo(editor.slotOf(question)), { needsSight: needsSight && "type" in data });
+    if ("answer" in data) editor.schedule(() => give(JSON.parse(data.answer)), { needsSight });
+    if ("point" in data) editor.schedule(point, { needsSight: true });
+    if ("type" in data) openTyping();
+  });
+  const type = () => {
+    editor.schedule(() => {}, { needsSight }); // The dialog's own work waits behind this.
+    openTyping();
+  };
+
+  return [
+    ...grouped("Answer and move on", [
+      { name: "choose", keys: CHOICE_KEYS, hint: "1 … 0", label: "Choose an answer (Shift: 11 to 20)", needsSight, run: choose },
+      has("yes_no") && { name: "yes", keys: ["KeyY"], label: "Yes (also 1)", needsSight, run: () => only("yes_no", true) },
+      has("yes_no") && { name: "no", keys: ["KeyN"], label: "No (also 2)", needsSight, run: () => only("yes_no", false) },
+      has("step") && hasLog && { name: "point", keys: ["KeyS"], label: "The step in view (0: no step)", needsSight: true, run: point },
+      sheet.questions.some(isTyped) && { name: "type", keys: ["KeyT"], label: "Type a text or a step’s number", atOnce: true, run: type },
+      { name: "unsure", keys: ["KeyU"], label: "Unsure", needsSight, run: unsure },
+    ]),
+    ...grouped("Edit", [
+      { name: "up", keys: ["ArrowUp"], label: "The question above", repeats: true, run: () => editor.shift(-1) },
+      { name: "down", keys: ["ArrowDown"], label: "The question below", repeats: true, run: () => editor.shift(1) },
+      { name: "clear", keys: ["Backspace", "Delete"], label: "Take the answer off", run: clear },
+      { name: "undo", keys: ["KeyZ", "Mod+KeyZ"], label: "Undo", run: () => editor.travel("undo") },
+      { name: "redo", keys: ["Shift+KeyZ", "Mod+Shift+KeyZ"], label: "Redo", run: () => editor.travel("redo") },
+    ]),
+    ...viewer.commands((index) => editor.move(index)),
+    screen.guidelinesCommand(),
+  ];
+}

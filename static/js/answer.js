@@ -1,0 +1,25 @@
+// The questions screen, for a rater.
+import { answerCommands } from "./answer-commands.js";
+import { AnswerEditor } from "./answer-editor.js";
+import { AnswerScreen } from "./answer-screen.js";
+import { byId, pageData } from "./dom.js";
+import { bindKeys } from "./keys.js";
+import { passUp } from "./pass-up.js";
+import { Viewer } from "./viewer.js";
+
+const screen = new AnswerScreen({ editable: true });
+const editor = new AnswerEditor(screen, pageData("saving"));
+const { asked } = screen.sheet;
+
+editor.addEventListener("drawn", () => {
+  const left = screen.sheet.left(editor.content.answers).length;
+  byId("answered").textContent = asked.length ? `${asked.length - left} of ${asked.length} answered` : "";
+});
+
+const submit = { name: "submit", keys: ["Enter"], group: "Edit", label: "Submit, and open the next run", run: () => editor.submit("answered") };
+bindKeys([...answerCommands(screen, editor), submit, passUp], editor.schedule);
+editor.start(Viewer.linkedStep());
+
+// From here on the draft knows the place. A stale step in the address would send a reload back to it.
+const protocol = new URLSearchParams(location.search).get("protocol");
+history.replaceState(null, "", `?${new URLSearchParams({ protocol })}`);
