@@ -1,11 +1,14 @@
 """What every kind of report is made of. The page, the files and the terminal are all drawn from this."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 if TYPE_CHECKING:
     from stats.bootstrap import Estimate
+
+Link = Callable[[], str]  # Only the page asks for the address; a file links to nothing.
+Scale = Literal["rate", "coefficient", "amount"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Choices:
 
     protocol: str = ""
     rater: str = ""
+    raters: tuple[str, ...] = ()
     guess: bool = False  # Take the likeliest of several protocols; a page has a menu to change it.
 
 
@@ -22,22 +26,71 @@ class Column:
     heading: str
     meaning: str = ""
     unit: str = ""  # What a figure's n counts, in the singular. A column of plain counts has none.
+    scale: Scale = "rate"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A plain count out of another, where there is nothing to estimate."""
+
+    part: int
+    whole: int
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
-    cells: Sequence["Estimate | int"]
-    runs: dict[str, str] = field(default_factory=dict)  # The filters that list the runs behind it.
+    cells: Sequence["Estimate | Part | int | str"]
+    link: Link | None = None
+    detail: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
+    template: ClassVar[str] = "reports/table.html"
+
     title: str
     subject: str  # The heading over the rows' names.
     columns: Sequence[Column]
     rows: Sequence[Row]
     note: str = ""
+    first_rows: int | None = None  # The rest are folded away on a page, and left out on a terminal.
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Counts of pairs of answers. Both sides have the same labels."""
+
+    title: str
+    down: str  # Whose answers the rows are.
+    across: str
+    labels: Sequence[str]
+    counts: Sequence[Sequence[int]]
+    link: Callable[[str, str], str]  # What is behind a cell, by its labels.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Matrices:
+    template: ClassVar[str] = "reports/matrices.html"
+
+    title: str
+    matrices: Sequence[Matrix]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Empty:
+    """Why there are no figures, and how to get some."""
+
+    template: ClassVar[str] = "reports/empty.html"
+
+    title: str
+    advice: str
+    lead_action: tuple[str, str] | None = None  # A button's text and its route.
+
+
+Section = Table | Matrices | Empty
 
 
 @dataclass(frozen=True)
@@ -46,8 +99,9 @@ class Menu:
 
     name: str
     label: str
-    chosen: str
+    chosen: Sequence[str]
     options: Sequence[tuple[str, str]]
+    several: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,8 +118,9 @@ class Report:
     title: str
     basis: str  # Which labels were used.
     warnings: Sequence[str]
-    tables: Sequence[Table]
+    sections: Sequence[Section]
     data: dict[str, Any]  # The JSON.
     sheet: Sequence[Sequence[str | float | None]]  # The CSV, with its header.
+    intervals: str = ""  # How they were made.
     menus: Sequence[Menu] = ()
     run_notes: Sequence[RunNote] = ()

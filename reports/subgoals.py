@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from annotate import labellings
 from annotate.models import Rater
 from annotate.protocols import SUBGOALS
 from projects.models import Project
-from projects.refusals import Refused
-from reports.report import Choices, Column, Menu, Report, Row, RunNote, Table
+from reports.choosing import choose_protocol, choose_rater
+from reports.links import link
+from reports.report import Choices, Column, Empty, Menu, Report, Row, RunNote, Section, Table
 from stats.bootstrap import Estimate, Share, estimate_rate
 from subgoals.scoring import Apart, Score, ScoredRun, score_runs
 
@@ -20,10 +23,14 @@ FIGURES = {
 }
 APART = {
     Apart.UNLABELLED: Column("Not labelled"),
-    Apart.AWAITING_REVIEW: Column("Awaiting review", "No final, nor just one by a person."),
+    Apart.AWAITING_REVIEW: Column("Awaiting review", "A reviewer has yet to say which labelling counts."),
     Apart.PARTLY_LABELLED: Column("Partly labelled", "Some steps have no label."),
     Apart.NO_FEASIBLE_SUBGOAL: Column("No feasible subgoal", "The plan leaves nothing to complete."),
 }
+INTERVALS = (
+    "Intervals resample whole tasks, smoothed by half a made-up task that scores 0 and half a one that scores 1. "
+    "With few tasks they come mostly from that smoothing, and more runs of the same tasks do not narrow them."
+)
 
 
 @dataclass(frozen=True)
@@ -37,30 +44,39 @@ class AgentScores:
 
 def build(project: Project, choices: Choices) -> Report:
     protocols = _protocols(project)
-    protocol = _choose_protocol(protocols, choices)
+    protocol = choose_protocol(protocols, choices, having="labellings of subgoals", also=[SUBGOALS])
     raters = _raters(project, protocol)
-    rater = _choose_rater(raters, choices.rater, protocol)
+    rater = choose_rater(raters, choices.rater, protocol) if choices.rater else None
     scored = score_runs(project, protocol, rater)
     agents = _by_agent(scored)
     used = Counter(one.rater for one in scored if one.rater and isinstance(one.result, Score))
     warnings = _warnings(used, scored)
     source = f"the labellings by {rater}" if rater else "each run’s final labelling, or else its only one by a person"
+    excluded = project.runs.filter(task__excluded=True).count()
+    left_out = f" Left out: {excluded:,} run{pluralize(excluded)} of excluded tasks." if excluded else ""
     return Report(
         title="Subgoal scores",
-        basis=f"{used.total():,} of {len(scored):,} runs scored, from {source}. Protocol: {protocol}.",
+        basis=f"{used.total():,} of {len(scored):,} runs scored, from {source}. Protocol: {protocol}.{left_out}",
         warnings=warnings,
-        tables=_tables(agents),
+        sections=_sections(project, agents),
+        intervals=INTERVALS,
         data={
             "agents": {agent.name: _as_json(agent) for agent in agents},
             "protocol": protocol,
             "rater": rater and rater.name,
-            "labelled_by": [{"rater": r.name, "rater_kind": r.kind, "runs": used[r]} for r in raters if r in used],
+            "labelled_by": [
+                {"rater": r.name, "rater_kind": r.kind, "stands_in": r.stands_in, "runs": used[r]}
+                for r in raters
+                if r in used
+            ],
+            "self_reviewed": _self_reviewed(scored),
+            "excluded_runs": excluded,
             "warnings": warnings,
         },
-        sheet=_sheet(agents, warnings),
+        sheet=_sheet(agents, [*warnings, left_out.strip()] if excluded else warnings),
         menus=[
-            Menu("protocol", "Protocol", protocol, [(name, name) for name in protocols]),
-            Menu("rater", "Labels", str(rater or ""), [("", "Final labels"), *((str(r), str(r)) for r in raters)]),
+            Menu("protocol", "Protocol", [protocol], [(name, name) for name in protocols]),
+            Menu("rater", "Labels", [str(rater or "")], [("", "Final labels"), *((str(r), str(r)) for r in raters)]),
         ],
         run_notes=[
             RunNote(one.run.slug, f"{one.run.task} by {one.run.agent}", APART[one.result].heading)
@@ -77,30 +93,9 @@ def _protocols(project: Project) -> list[str]:
     return sorted(names, key=lambda name: (name != SUBGOALS, name)) or [SUBGOALS]
 
 
-def _choose_protocol(names: list[str], choices: Choices) -> str:
-    if choices.protocol in (*names, SUBGOALS):
-        return choices.protocol
-    if choices.protocol:
-        raise Refused(f"No protocol named {choices.protocol} has labellings of subgoals. Choose: {', '.join(names)}.")
-    if len(names) > 1 and not choices.guess:
-        raise Refused(f"Several protocols have labellings of subgoals. Choose with --protocol: {', '.join(names)}.")
-    return names[0]
-
-
 def _raters(project: Project, protocol: str) -> list[Rater]:
     standing = labellings.standing(project).filter(protocol__name=protocol)
     return sorted(project.raters.filter(pk__in=standing.values("submission__rater")), key=str)
-
-
-def _choose_rater(raters: list[Rater], name: str, protocol: str) -> Rater | None:
-    """A person and a model may share a name; "NAME (model)" then picks the model."""
-    if not name:
-        return None
-    found = [rater for rater in raters if str(rater) == name] or [rater for rater in raters if rater.name == name]
-    if len(found) == 1:
-        return found[0]
-    fault = f"Several raters are named {name}." if found else f"No rater named {name} has labellings under {protocol}."
-    raise Refused(f"{fault} Choose: {', '.join(map(str, found or raters))}." if raters else fault)
 
 
 def _by_agent(scored: list[ScoredRun]) -> list[AgentScores]:
@@ -141,16 +136,28 @@ def _warnings(used: Counter[Rater], scored: list[ScoredRun]) -> list[str]:
                 f"Labels by {kind.value}s, not by people, are behind {sum(used[rater] for rater in raters):,} of the "
                 f"{used.total():,} scored runs: {', '.join(rater.name for rater in raters)}."
             )
+    if stand_ins := sorted(rater.name for rater in used if rater.stands_in):
+        warnings.append(f"The project counts these as stand-ins for people: {', '.join(stand_ins)}.")
+    if own := _self_reviewed(scored):
+        warnings.append(
+            f"Self-reviewed finals are behind {own:,} of the {used.total():,} scored runs: "
+            "the reviewer had also labelled the run, which a solo project allows."
+        )
     if not used and any(one.result is Apart.AWAITING_REVIEW for one in scored):
         warnings.append("No run is scored while the labelled ones await review. Choose a rater to score from theirs.")
     return warnings
 
 
-def _tables(agents: list[AgentScores]) -> list[Table]:
+def _self_reviewed(scored: list[ScoredRun]) -> int:
+    return sum(one.self_reviewed for one in scored if isinstance(one.result, Score))
+
+
+def _sections(project: Project, agents: list[AgentScores]) -> list[Section]:
     if not agents:
-        return []
-    scores = [Row(agent.name, list(agent.figures.values()), {"agent": agent.name}) for agent in agents if agent.runs]
-    counts = [Row(a.name, [a.runs, a.tasks, *a.apart.values()], {"agent": a.name}) for a in agents]
+        return [Empty("Nothing to report yet", "Figures appear here once runs are imported and labelled.")]
+    runs = {agent.name: link("runs", project, agent=agent.name) for agent in agents}
+    scores = [Row(agent.name, list(agent.figures.values()), runs[agent.name]) for agent in agents if agent.runs]
+    counts = [Row(a.name, [a.runs, a.tasks, *a.apart.values()], runs[a.name]) for a in agents]
     counted = [Column("Scored"), Column("On tasks", "The tasks of the scored runs."), *APART.values()]
     unscored = ", ".join(agent.name for agent in agents if not agent.runs)
     note = unscored and f"Undefined, as no run is scored: {unscored}."

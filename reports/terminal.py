@@ -5,7 +5,8 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from reports.report import Column, Report, Table
+from reports.numbers import written
+from reports.report import Column, Empty, Matrices, Matrix, Part, Report, Table
 from stats.bootstrap import Estimate
 
 
@@ -14,34 +15,58 @@ def print_report(report: Report) -> None:
     console.print(_plain(report.title, "bold"), _plain(report.basis), sep="\n")
     for warning in report.warnings:
         console.print(_plain(warning, "yellow"))
-    for table in report.tables:
-        if table.rows:
-            console.print(_grid(table))
-        if table.note:
-            console.print(_plain(table.note))
-    if report.tables:
-        console.print(_plain("In brackets: 95% intervals, from resampling tasks.", "dim"))
+    for section in report.sections:
+        console.print(Text(), _plain(section.title, "bold"), sep="\n")
+        if isinstance(section, Empty):
+            console.print(_plain(section.advice))
+            continue
+        if isinstance(section, Matrices):
+            console.print(*map(_confusion, section.matrices))
+        elif section.rows:
+            console.print(_grid(section))
+        if section.note:
+            console.print(_plain(section.note, "dim"))
+    if report.intervals and any(isinstance(section, Table) for section in report.sections):
+        console.print(Text(), _plain(f"In brackets: 95% intervals. {report.intervals}", "dim"), sep="\n")
 
 
 def _grid(table: Table) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, padding=0)
+    rows = table.rows[: table.first_rows]
+    more = len(table.rows) - len(rows)
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, padding=0, caption="More in --csv and --json." if more else None)
     grid.add_column(table.subject, overflow="fold")
-    for column in table.columns:
+    for column, cell in zip(table.columns, rows[0].cells, strict=True):
         # Counts are short, so their headings wrap and leave the room to the names.
-        grid.add_column(column.heading, justify="right", overflow="fold", max_width=None if column.unit else 9)
-    for row in table.rows:
-        grid.add_row(_plain(row.name), *map(_cell, row.cells, table.columns))
+        width = 9 if isinstance(cell, int) else None
+        grid.add_column(_plain(column.heading), justify="right", overflow="fold", max_width=width)
+    for row in rows:
+        name = Text("\n").join([_plain(row.name), _plain(row.detail, "dim")]) if row.detail else _plain(row.name)
+        grid.add_row(name, *map(_cell, row.cells, table.columns))
     return grid
 
 
-def _cell(cell: Estimate | int, column: Column) -> Text:
+def _confusion(matrix: Matrix) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, caption=_plain(matrix.note))
+    grid.add_column(_plain(matrix.title), overflow="fold")
+    for label in matrix.labels:
+        grid.add_column(_plain(label), justify="right", overflow="fold")
+    for label, counts in zip(matrix.labels, matrix.counts, strict=True):
+        grid.add_row(_plain(label), *(f"{count:,}" for count in counts))
+    return grid
+
+
+def _cell(cell: Estimate | Part | int | str, column: Column) -> Text:
+    if isinstance(cell, str):
+        return _plain(cell)
     if isinstance(cell, int):
         return Text(f"{cell:,}")
+    if isinstance(cell, Part):
+        return Text(f"{cell.part:,} of {cell.whole:,}")
     if cell.value is None or cell.interval is None:
         return Text(f"undefined: {cell.reason}", "dim")
-    low, high = cell.interval
+    value, low, high = (written(figure, column.scale) for figure in (cell.value, *cell.interval))
     n = f"{cell.n:,} {column.unit}{'' if cell.n == 1 else 's'}"
-    return Text.assemble((f"{cell.value:.1%}", "bold"), f" [{100 * low:.1f}, {100 * high:.1f}]\n", (n, "dim"))
+    return Text.assemble((value + "%" * (column.scale == "rate"), "bold"), f"\n[{low}, {high}]\n", (n, "dim"))
 
 
 def _plain(text: str, style: str = "") -> Text:

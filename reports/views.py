@@ -1,11 +1,13 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from projects.access import member_view
 from projects.models import Member, Role
 from projects.refusals import Refused
+from reports.agreement.cell import open_cell
 from reports.files import FORMATS
 from reports.kinds import build_report
 from reports.report import Choices
@@ -15,11 +17,10 @@ from reports.report import Choices
 @require_safe
 def report(request: HttpRequest, member: Member, kind: str) -> HttpResponse:
     """The page, or with `?download=FORMAT` the same report as a file."""
-    choices = Choices(protocol=request.GET.get("protocol", ""), rater=request.GET.get("rater", ""), guess=True)
     try:
-        built = build_report(kind, member.project, choices)
+        built = build_report(kind, member.project, _choices(request))
     except Refused as refusal:
-        return render(request, "reports/refused.html", {"refusal": refusal}, status=404)
+        return render(request, "reports/refused.html", {"refusal": refusal, "usual": f"report-{kind}"}, status=404)
     extension = request.GET.get("download")
     if extension is None:
         return render(request, "reports/page.html", {"report": built, "formats": list(FORMATS)})
@@ -29,3 +30,22 @@ def report(request: HttpRequest, member: Member, kind: str) -> HttpResponse:
     response = HttpResponse(file_format.write(built), content_type=f"{file_format.media_type}; charset=utf-8")
     response["Content-Disposition"] = str(content_disposition_header(True, f"{member.project}-{kind}.{extension}"))
     return response
+
+
+@member_view(Role.REVIEWER)
+@require_safe
+@never_cache
+def agreement_cell(request: HttpRequest, member: Member) -> HttpResponse:
+    """The steps or runs behind one cell of a confusion matrix."""
+    asked = {name: request.GET.get(name, "") for name in ("question", "first", "second", "page")}
+    try:
+        cell = open_cell(member, _choices(request), **asked)
+    except Refused as refusal:
+        return render(request, "reports/refused.html", {"refusal": refusal, "usual": "report-agreement"}, status=404)
+    return render(request, "reports/cell.html", {"cell": cell})
+
+
+def _choices(request: HttpRequest) -> Choices:
+    asked = request.GET
+    raters = tuple(filter(None, asked.getlist("raters")))
+    return Choices(protocol=asked.get("protocol", ""), rater=asked.get("rater", ""), raters=raters, guess=True)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from annotate import labellings
-from annotate.models import Labelling, Rater
+from annotate.models import Event, Labelling, Rater
 from projects.models import Project
 from subgoals.models import Subgoal
 from trajectories.models import Run
@@ -41,6 +41,7 @@ class ScoredRun:
     run: Run
     result: Score | Apart
     rater: Rater | None = None  # Whose labelling was read.
+    self_reviewed: bool = False  # It is final by the word of one of the run's own raters.
 
 
 @dataclass(frozen=True)
@@ -65,21 +66,28 @@ def score_steps(steps: Sequence[dict[str, Any]], *, step_count: int, feasible: S
 
 
 def score_runs(project: Project, protocol_name: str, rater: Rater | None = None) -> list[ScoredRun]:
-    """Every run of the project, scored from the labelling that counts or else from this rater's."""
+    """Every run of a task that is not excluded, scored from the labelling that counts or else from this rater's."""
     candidates = _candidates(project, protocol_name)
     chosen = {run_id: _own(found, rater) if rater else _counted(found) for run_id, found in candidates.items()}
     results = _score_labellings(project, [choice.pk for choice in chosen.values() if isinstance(choice, _Candidate)])
-    runs = project.runs.select_related("task", "agent").only(
-        "slug", "project", "agent__name", "task__key", "task__domain"
-    )
+    runs = project.runs.filter(task__excluded=False).select_related("task", "agent")
+    runs = runs.only("slug", "project", "agent__name", "task__key", "task__domain")
+    self_reviewed = set() if rater else _self_reviewed(project)
     scored = []
     for run in runs.order_by("task__domain", "task__key", "agent__name", "trial"):
         choice = chosen.get(run.pk, Apart.UNLABELLED)
         if isinstance(choice, Apart):
             scored.append(ScoredRun(run, choice))
         else:
-            scored.append(ScoredRun(run, results[choice.pk], choice.rater))
+            scored.append(ScoredRun(run, results[choice.pk], choice.rater, choice.pk in self_reviewed))
     return scored
+
+
+def _self_reviewed(project: Project) -> set[int]:
+    """Final labellings. One may have been accepted more than once, and then the last time counts."""
+    kinds = [Event.Kind.ACCEPTED, Event.Kind.SETTLED, Event.Kind.CARRIED_OVER]
+    events = project.events.filter(kind__in=kinds, submission__final_of__isnull=False).order_by("pk")
+    return {pk for pk, own_work in dict(events.values_list("submission", "own_work")).items() if own_work}
 
 
 def _candidates(project: Project, protocol_name: str) -> dict[int, list[_Candidate]]:
@@ -94,9 +102,9 @@ def _candidates(project: Project, protocol_name: str) -> dict[int, list[_Candida
 
 
 def _counted(candidates: list[_Candidate]) -> _Candidate | Apart:
-    """The final labelling; without one, the only one by a person."""
+    """The final labelling; without one, the only one by a person or a stand-in."""
     finals = [candidate for candidate in candidates if candidate.final]
-    eligible = finals or [candidate for candidate in candidates if candidate.rater.kind == Rater.Kind.PERSON]
+    eligible = finals or [candidate for candidate in candidates if candidate.rater.counts_as_person]
     return eligible[0] if len(eligible) == 1 else Apart.AWAITING_REVIEW
 
 

@@ -5,13 +5,13 @@ import re
 
 import pytest
 
+from annotate import review
 from annotate.models import Protocol
 from annotate.submissions import named_rater
 from projects.refusals import Refused
 from reports import files
 from reports.kinds import build_report
 from reports.report import Choices
-from stepmark import cli
 from subgoals.labelling import submit_steps
 from tests.study import make_labelling, make_plan, make_run, make_task, step_labels
 
@@ -35,13 +35,8 @@ def scores(project, **choices):
 
 
 @pytest.fixture
-def command(monkeypatch, capsys):
-    monkeypatch.setattr("stepmark.store.open_store", lambda: None)
-
-    def run(*arguments):
-        return cli.main(["report", "subgoals", *map(str, arguments)]), capsys.readouterr()
-
-    return run
+def command(stepmark):
+    return lambda *arguments: stepmark("report", "subgoals", *arguments)
 
 
 def test_subgoals_are_averaged_over_runs_and_steps_are_pooled(project):
@@ -76,6 +71,18 @@ def test_a_run_with_no_steps_fails_and_has_no_share_of_irrelevant_steps(project)
 def test_every_file_says_when_scripts_labelled(project, extension):
     labelled(project, "1c 2c", kind="script", final=True)
     assert "Labels by scripts, not by people" in files.FORMATS[extension].write(report(project))
+
+
+@pytest.mark.parametrize("extension", files.FORMATS)
+def test_every_file_tells_of_stand_ins_self_review_and_excluded_tasks(project, lead, extension):
+    labelled(project, "1c 2c", kind="script")
+    project.raters.update(stands_in=True)
+    own = labelled(project, "1c 2c", rater=lead).labellings.get().submission
+    review.make_final(own, by=lead, own_work=True)
+    project.tasks.filter(pk=labelled(project, "- -").task_id).update(excluded=True)
+    text = files.FORMATS[extension].write(report(project))
+    assert "stand-ins for people: rater-a" in text and "Self-reviewed finals are behind 1 of the 2" in text
+    assert re.search('1 run of excluded tasks|"excluded_runs": 1', text)
 
 
 def test_the_order_of_storing_changes_no_file(project, outsider):
@@ -129,7 +136,7 @@ def test_the_command_prints_names_as_they_are(project, command):
 def test_the_command_refuses_an_unknown_rater_and_names_the_known(project, command):
     labelled(project, "1c 2c")
     status, output = command("--rater", "nobody", "--json")
-    assert (status, output.out, "rater-a" in output.err) == (1, "", True)
+    assert status == 1 and "rater-a" in output.err and "rater-a" in json.loads(output.out)["problems"][0]["message"]
 
 
 @pytest.mark.parametrize("query", ["", "?download=csv", "?download=json", "?download=html"])

@@ -1,5 +1,6 @@
 import pytest
 
+from annotate import review
 from annotate.submissions import named_rater
 from subgoals.scoring import Apart, Score, score_runs
 from tests.study import make_labelling, make_plan, make_run, make_task
@@ -40,6 +41,26 @@ def test_two_people_await_review_even_if_they_agree(run):
 def test_a_script_alone_awaits_review(run):
     make_labelling(run, "1c 2c -", kind="script")
     assert result(run) is Apart.AWAITING_REVIEW
+
+
+def test_a_stand_in_counts_as_a_person(run):
+    make_labelling(run, "1c 2c -", kind="script")
+    run.project.raters.update(stands_in=True)
+    assert result(run).solved
+    make_labelling(run, "1c 2c -", rater="rater-b")
+    assert result(run) is Apart.AWAITING_REVIEW
+
+
+def test_a_run_of_an_excluded_task_is_not_listed(run):
+    run.project.tasks.update(excluded=True)
+    assert score_runs(run.project, "subgoals") == []
+
+
+def test_a_final_is_self_reviewed_until_someone_else_accepts_it(run, lead, reviewer):
+    own = make_labelling(run, "1c 2c -", lead).submission
+    for member, own_work in [(lead, True), (reviewer, False)]:
+        review.make_final(own, by=member, own_work=own_work)
+        assert score_runs(run.project, "subgoals")[0].self_reviewed is own_work
 
 
 def test_the_final_labelling_outranks_others_and_its_own_correction(run):

@@ -1,0 +1,1 @@
+"""How far raters agree. docs/methods.md defines the figures."""
