@@ -32,7 +32,7 @@ from exchange.joining import Joiner, name_of
 from exchange.labellings import Dataset, store_labelling, warn_of_replaced
 from exchange.plans import store_plans
 from exchange.protocols import store_protocol
-from exchange.runs import RunStore
+from exchange.runs import PassedOver, RunStore
 from exchange.sources import Sources, renamed
 from exchange.summary import Summary
 from exchange.tables import TableStore
@@ -63,7 +63,7 @@ def import_paths(
             progress(0, 0, "Looking through the files")
             parts += sources.parts(path)
         with transactions.rehearsal() if dry_run else nullcontext():
-            summary = _Import(project, parts, sources.layout, protocol, dry_run, progress).run()
+            summary = _Import(project, parts, sources.layout, agent, protocol, dry_run, progress).run()
     summary.problems = [renamed(problem, sources.archives) for problem in summary.problems]
     return summary
 
@@ -78,6 +78,7 @@ class _Import:
         project: Project,
         parts: list[Part],
         layout: Layout,
+        agent: str | None,
         protocol: str | None,
         dry_run: bool,
         progress: Progress,
@@ -87,7 +88,7 @@ class _Import:
         self._summary = Summary()
         self._writer = transactions.Writer(project)
         self._joiner = Joiner(project, self._summary)
-        self._runs = RunStore(project, self._joiner, self._summary)
+        self._runs = RunStore(project, self._joiner, self._summary, agent_is_given=bool(agent and agent.strip()))
         self._datasets: dict[Path, Dataset] = defaultdict(Dataset)  # By folder.
         self._pool = ThreadPoolExecutor(copying.THREADS)
         self._done, self._total = 0, sum(part.size for part in parts)
@@ -97,7 +98,7 @@ class _Import:
             self._import_tasks([part for part in self._parts if part.holds_tasks])
             # A placeholder's domain may itself have been a guess.
             self._layout.domains.update(self._project.tasks.filter(placeholder=False).values_list("domain", flat=True))
-            tables = [part for part in self._parts if part.format == label_table.FORMAT.name]
+            tables = {part.path: part for part in self._parts if part.format == label_table.FORMAT.name}.values()
             logs = (part for part in self._parts if not part.holds_tasks and part.format != label_table.FORMAT.name)
             waiting = self._import_runs(_records(logs), may_wait=True)
             # Read again rather than held, since a whole study's logs may have grown.
@@ -111,6 +112,7 @@ class _Import:
             self._pool.shutdown(cancel_futures=True)
         for dataset in self._datasets.values():
             warn_of_replaced(dataset, self._summary)
+        self._summary.note_arrivals()
         return self._summary
 
     def _import_tasks(self, parts: list[Part]) -> None:
@@ -130,7 +132,7 @@ class _Import:
                 self._dataset(record.place).has_refused_tasks |= record.severity == "error"
                 self._summary.problems.append(record)
 
-    def _import_tables(self, parts: list[Part]) -> None:
+    def _import_tables(self, parts: Iterable[Part]) -> None:
         for _, record in _records(parts):
             if isinstance(record, TableRecord):
                 with self._reporting(record.place):
@@ -212,6 +214,8 @@ class _Import:
             yield
         except Refused as refusal:
             self._summary.refuse(place, str(refusal))
+        except PassedOver as cause:
+            self._summary.warn(place, str(cause))
         except format_parts.Refused as refusal:
             self._summary.problems.append(refusal.problem)
         except OSError as error:

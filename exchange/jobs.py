@@ -1,5 +1,6 @@
 """Imports and exports as background jobs. Either can be run again after a crash."""
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from django.db.models import QuerySet
 
 from exchange import uploads
 from exchange.exporting import export_project
+from exchange.exposure import note_exported
 from exchange.importing import import_paths
 from exchange.sources import renamed
 from exchange.summary import Summary, alike, in_words, problem_as_json
@@ -16,23 +18,25 @@ from projects import jobs
 from projects.models import Job, Member
 from projects.refusals import Refused
 
-EXPORTS_KEPT = 3  # Of each format in a project, since each holds every screenshot.
+EXPORTS_KEPT = 3  # Of each format and protocol in a project, since each holds every screenshot.
 GROUPS_KEPT = 50
 PROBLEMS_KEPT_IN_GROUP = 400
 TITLES_KEPT = 2
 
 
-def start_import(*, member: Member, upload: uploads.Upload, agent: str) -> Job:
+def start_import(*, member: Member, upload: uploads.Upload, agent: str, protocol: str = "") -> Job:
     uploads.remove_abandoned()
     titles = upload.titles()
     title = ", ".join(titles[:TITLES_KEPT]) + (
         f" and {len(titles[TITLES_KEPT:]):,} more" if titles[TITLES_KEPT:] else ""
     )
-    return jobs.start(member=member, kind="import", arguments={"upload": upload.name, "title": title, "agent": agent})
+    arguments = {"upload": upload.name, "title": title, "agent": agent, "protocol": protocol}
+    return jobs.start(member=member, kind="import", arguments=arguments)
 
 
-def start_export(*, member: Member, format: str) -> Job:
-    return jobs.start(member=member, kind="export", arguments={"format": format})
+def start_export(*, member: Member, format: str, protocol: str = "") -> Job:
+    title = f"{protocol} labels" if protocol else format
+    return jobs.start(member=member, kind="export", arguments={"format": format, "protocol": protocol, "title": title})
 
 
 def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
@@ -52,31 +56,45 @@ def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
 def _import(job: Job, upload: uploads.Upload, progress: jobs.Progress) -> dict[str, Any]:
     if not (paths := upload.paths()):
         raise Refused("The uploaded files are no longer on the server. Upload them again.")
-    summary = import_paths(project=job.project, paths=paths, agent=job.arguments["agent"], progress=progress)
+    agent, protocol = job.arguments["agent"], job.arguments.get("protocol") or None
+    summary = import_paths(project=job.project, paths=paths, agent=agent, protocol=protocol, progress=progress)
     summary.problems = [renamed(problem, upload.shown_as) for problem in summary.problems]
     return _result(summary)
 
 
 def run_export(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     shutil.rmtree(_folder(job), ignore_errors=True)  # What a killed worker left.
-    out = _zip_path(job)
-    summary = export_project(project=job.project, format=job.arguments["format"], out=out, progress=progress)
+    out, format, protocol = _out(job), job.arguments["format"], job.arguments.get("protocol") or None
+    summary = export_project(project=job.project, format=format, out=out, protocol=protocol, progress=progress)
+    _shown_list(job).write_text(json.dumps(summary.submission_ids))
+    note_exported(job.started_by_id, summary.submission_ids)
     _remove_older_exports(job)
     return _result(summary) | {"bytes": out.stat().st_size}
 
 
 def download(job: Job) -> Path | None:
-    """The export's zip, if it is whole and has not made way for newer ones."""
-    is_offered = job.kind == "export" and job.state == Job.State.DONE and _zip_path(job).exists()
-    return _zip_path(job) if is_offered else None
+    """The export's file, if it is whole and has not made way for newer ones."""
+    is_offered = job.kind == "export" and job.state == Job.State.DONE and _out(job).exists()
+    return _out(job) if is_offered else None
+
+
+def note_download(job: Job, member: Member) -> None:
+    """Any lead may download what another exported."""
+    if member.user_id != job.started_by_id:
+        note_exported(member.user_id, json.loads(_shown_list(job).read_text()))
 
 
 def _folder(job: Job) -> Path:
     return Path(settings.STEPMARK_HOME, "exports", str(job.pk))
 
 
-def _zip_path(job: Job) -> Path:
-    return _folder(job) / f"attempt-{job.attempt}.zip"  # A worker that has lost its lease cannot write another's.
+def _out(job: Job) -> Path:
+    """By attempt, so that a worker that has lost its lease cannot write another's."""
+    return _folder(job) / f"attempt-{job.attempt}.{'csv' if job.arguments.get('protocol') else 'zip'}"
+
+
+def _shown_list(job: Job) -> Path:
+    return _out(job).with_suffix(".json")
 
 
 def _own_row(job: Job) -> QuerySet[Job]:
@@ -85,7 +103,7 @@ def _own_row(job: Job) -> QuerySet[Job]:
 
 
 def _remove_older_exports(job: Job) -> None:
-    alike_jobs = job.project.jobs.filter(kind="export", arguments__format=job.arguments["format"])
+    alike_jobs = job.project.jobs.filter(kind="export", arguments=job.arguments)
     older = alike_jobs.filter(state=Job.State.DONE).order_by("-created_at")[EXPORTS_KEPT - 1 :]
     for other in (*older, *alike_jobs.filter(state=Job.State.FAILED)):
         shutil.rmtree(_folder(other), ignore_errors=True)
@@ -98,6 +116,8 @@ def _result(summary: Summary) -> dict[str, Any]:
         "counts": list(summary.counts.items()),  # A list, since PostgreSQL would reorder keys.
         "in_words": in_words(summary.counts),
         "is_empty": not any(summary.counts.values()),
+        "notes": summary.notes,
+        "has_defects": bool(summary.defects),
         "errors": len(summary.errors),
         "warnings": len(summary.warnings),
         "groups": [{"count": len(group), "problems": shown} for group, shown in zip(groups, kept, strict=True)],

@@ -74,6 +74,16 @@ class Joiner:
         meant = self._meant_by(name, related)
         return related.get(meant) if meant else None
 
+    def awaiting_logs(self, name: TaskName) -> Task | None:
+        """The placeholder that a label table made by the id alone, which takes the domain of its first log."""
+        task = self._project.tasks.filter(domain="", key=name.key, placeholder=True).first()
+        if task is None or not task.runs.exists() or task.runs.exclude(step_count=0, remarks=[]).exists():
+            return None
+        task.domain = name.domain
+        task.save(update_fields=["domain"])
+        task.runs.filter(logged_domain="").update(logged_domain=name.domain)
+        return task
+
     def placeholder(self, name: TaskName) -> Task:
         return Task.objects.create(project=self._project, domain=name.domain, key=name.key, placeholder=True)
 

@@ -14,7 +14,7 @@ from projects.models import Project
 from projects.refusals import Refused
 from subgoals.labelling import check_targets
 from subgoals.models import Plan
-from subgoals.plans import current_plan
+from subgoals.plans import plan_to_label
 from trajectories.models import Run
 
 _Slot = tuple[int, int, str, bool]  # Run, rater, protocol and whether it is settled: one labelling stands in each.
@@ -140,7 +140,7 @@ def _plan(record: LabellingRecord, run: Run, protocol: Protocol, versions: Versi
     version = versions.get(record.plan_version, record.plan_version)
     if version is None and record.plan_version in versions:
         raise Refused(f"The plan of “{run.task}” was refused, so the labels on it are too.")
-    plan = run.task.plans.filter(version=version).first() if version else current_plan(run.task)
+    plan = run.task.plans.filter(version=version).first() if version else plan_to_label(run.task)
     if plan is None:
         raise Refused(
             f"The task “{run.task}” has no plan{f' of version {version}' if version else ''} to label against."

@@ -7,6 +7,8 @@ from django.db.models import Q
 
 from exchange.formats.records import RunRecord
 from exchange.logs import Line, Log, is_made_key, make_key
+from exchange.task_names import TaskName, keys_of
+from projects.models import Project
 from trajectories.models import Agent, Run, Step, Task
 
 
@@ -75,11 +77,27 @@ class Matcher:
         return same_trial and (lacks_steps or claim.steps == len(record.steps))
 
 
-def siblings_of(record: RunRecord, log: Log, task: Task | None, agent: Agent) -> list[Run]:
+def siblings_of(record: RunRecord, log: Log, task: Task | None, agent: Agent | None) -> list[Run]:
     """The agent's runs on the task, and any that came under this name and had to stay with another task."""
+    if agent is None:
+        return []
     logged = Q(logged_domain=record.domain, logged_task_key=record.task_key) | Q(key=make_key(record, log))
     related = Q(task=task) | logged if task else logged
     return list(agent.runs.filter(related).order_by("trial"))
+
+
+def copy_under_another_agent(project: Project, record: RunRecord, log: Log) -> Run | None:
+    """Only a clock or the same screens show it: two agents may well do the same few things."""
+    telling = next(((index, line) for index, line in enumerate(log.lines, 1) if line.time or line.after_sha256), None)
+    if telling is None:
+        return None
+    index, line = telling
+    tasks = project.tasks.filter(key__in=keys_of(TaskName(record.domain, record.task_key)))
+    sign = {"steps__time": line.time} if line.time else {"steps__after__sha256": line.after_sha256}
+    others = Run.objects.filter(task__in=list(tasks), steps__index=index, **sign).exclude(agent__name=record.agent)
+    alike = [run for run in others.order_by("pk") if line.time or run.step_count == len(log.lines)]
+    logs = _stored_logs(alike)
+    return next((run for run in alike if log.agrees_with(logs[run.pk])), None)
 
 
 def _trial_fits(run: Run, record: RunRecord, taken: set[int], *, by_content: bool) -> bool:

@@ -1,6 +1,7 @@
-"""Puts an export in its place, as a folder or a zip, whole or not at all."""
+"""Puts an export in its place, as a folder, a zip or one file, whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -16,10 +17,22 @@ from trajectories.storage import sync_folder
 Add = Callable[[str, IO[bytes]], None]  # A file's path in the export, and its content.
 
 _PACKED_ALREADY = (".png", ".jpg", ".webp")
+_FILE_SUFFIX = re.compile(r"\.(tar|t?gz|t?bz2?|t?xz|zst|7z|rar|[ct]sv|txt|xlsx?|jsonl?|parquet)", re.IGNORECASE)
+
+
+def check_name(out: Path, *, takes_csv: bool) -> None:
+    """Nobody who names a file wants a folder of that name."""
+    if _FILE_SUFFIX.fullmatch(out.suffix) and not (takes_csv and is_csv(out)):
+        endings = ".csv or .zip" if takes_csv else ".zip"
+        raise Refused(f"This export cannot be written as {out.name}. End the name in {endings}, or name a folder.")
+
+
+def is_csv(out: Path) -> bool:
+    return out.suffix.lower() == ".csv"
 
 
 def check_free(out: Path) -> None:
-    if out.is_dir() and not _is_zip(out):
+    if out.is_dir() and not (_is_zip(out) or is_csv(out)):
         if any(out.iterdir()):
             raise Refused(f"The folder {out} is not empty. Name a new or an empty one.")
     elif os.path.lexists(out):
@@ -33,7 +46,7 @@ def package(out: Path) -> Iterator[Add]:
     out.parent.mkdir(parents=True, exist_ok=True)
     unfinished = out.with_name(f".stepmark-{secrets.token_hex(4)}.unfinished")
     try:
-        with (_zip if _is_zip(out) else _folder)(unfinished) as add:
+        with (_zip if _is_zip(out) else _one_file if is_csv(out) else _folder)(unfinished) as add:
             yield add
         check_free(out)
         if out.is_dir():
@@ -49,6 +62,12 @@ def package(out: Path) -> Iterator[Add]:
 
 def _is_zip(out: Path) -> bool:
     return out.suffix.lower() == ".zip"
+
+
+@contextmanager
+def _one_file(path: Path) -> Iterator[Add]:
+    with _durable(path) as file:
+        yield lambda name, content: shutil.copyfileobj(content, file)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from annotate.submissions import named_rater
 from exchange.formats.records import PlanRecord, TaskRecord
 from exchange.summary import Summary
 from projects.refusals import Refused
-from subgoals.models import Plan
+from subgoals.models import Plan, Rewording, Subgoal
 from subgoals.plans import NewSubgoal, current_plan, has_subgoals, save_plan
 from trajectories.models import Task
 
@@ -40,9 +40,12 @@ def _store(task: Task, record: PlanRecord) -> Plan:
         return stored
     if record.version and task.plans.filter(version=record.version).exists():
         raise Refused(f"The project's version {record.version} has other subgoals. Give this one a new plan_version.")
-    subgoals = [NewSubgoal(**vars(subgoal)) for subgoal in record.subgoals]
+    subgoals = [NewSubgoal(each.text, each.app, each.feasible, each.key) for each in record.subgoals]
     rater = named_rater(task.project, PLANNER, "script")
     plan = save_plan(task=task, rater=rater, subgoals=subgoals, version=record.version)
+    for number, subgoal in enumerate(record.subgoals, 1):
+        for earlier in Subgoal.objects.filter(plan__task=task, plan__version__in=subgoal.same_as, key=subgoal.key):
+            Rewording.objects.get_or_create(earlier=earlier, later=plan.subgoals.get(number=number))
     if plan == current_plan(task):
         review.make_final(plan.submission, text=review.AS_IMPORTED)  # A lead brought it in, so it needs no approval.
     return plan

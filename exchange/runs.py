@@ -5,12 +5,17 @@ from itertools import count
 from exchange.formats.records import RunRecord, ScreenshotRecord
 from exchange.joining import Joiner, free_trial
 from exchange.logs import Images, Log, make_key
-from exchange.matching import Matcher, siblings_of
+from exchange.matching import Matcher, copy_under_another_agent, siblings_of
+from exchange.requeueing import return_to_queue
 from exchange.summary import Summary
 from exchange.task_names import TaskName
 from projects.models import Project
 from trajectories import screenshots
 from trajectories.models import Agent, Run, Step, Task
+
+
+class PassedOver(Exception):
+    """The run is stored already. The message is a warning for the user."""
 
 
 def agent_named(project: Project, name: str, summary: Summary) -> Agent:
@@ -23,9 +28,11 @@ def agent_named(project: Project, name: str, summary: Summary) -> Agent:
 class RunStore:
     """Serves one import."""
 
-    def __init__(self, project: Project, joiner: Joiner, summary: Summary) -> None:
+    def __init__(self, project: Project, joiner: Joiner, summary: Summary, *, agent_is_given: bool) -> None:
         self._project, self._joiner, self._summary = project, joiner, summary
+        self._agent_is_given = agent_is_given
         self._matcher = Matcher()
+        self._created: set[int] = set()
 
     def store(self, record: RunRecord, images: Images, *, may_wait: bool) -> Run | None:
         """Call it inside `Writer.exclusive`, once the images' bytes are saved.
@@ -34,15 +41,18 @@ class RunStore:
         another folder of the import may be that run exactly.
         """
         name, log = TaskName(record.domain, record.task_key), Log.of(record, images)
-        task = self._joiner.find(name)
-        agent = agent_named(self._project, record.agent, self._summary)
+        task = self._joiner.find(name) or self._joiner.awaiting_logs(name)
+        agent = self._project.agents.filter(name=record.agent).first()
         siblings = siblings_of(record, log, task, agent)
         run, doubt = self._matcher.find(record, log, siblings)
         if run is None:
+            self._pass_over_a_copy(record, log)
+            agent = agent or agent_named(self._project, record.agent, self._summary)
             task = task or self._joiner.placeholder(name)
             run = self._create(record, log, task, agent, {run.trial for run in siblings if run.task_id == task.pk})
             self._joiner.warn_of_guess(name, task, record.place)
             self._add_steps(run, record, log, images, after=0)
+            self._created.add(run.pk)
             self._summary.runs += 1
         elif may_wait and run.step_count != len(record.steps):
             return None
@@ -55,6 +65,19 @@ class RunStore:
             self._summary.warn(record.place, doubt)
         self._matcher.claim(run, record)
         return run
+
+    def _pass_over_a_copy(self, record: RunRecord, log: Log) -> None:
+        """A folder's name is all that names a log's agent, and downloads and archives change it."""
+        run = None if record.key or self._agent_is_given else copy_under_another_agent(self._project, record, log)
+        if run and run.pk in self._created:  # Nothing says which of the two names is right.
+            self._summary.warn(record.place, f"This import has the same log under “{run.agent}”. Both were stored.")
+        elif run:
+            is_longer = len(log.lines) > run.step_count
+            extend = f"To add its further steps, give “{run.agent}” as the agent. " if is_longer else ""
+            raise PassedOver(
+                f"This run is stored already under the agent “{run.agent}”, and was passed over. "
+                f"{extend}To store it under “{record.agent}” too, give that as the agent."
+            )
 
     def _create(self, record: RunRecord, log: Log, task: Task, agent: Agent, trials: set[int]) -> Run:
         key, trial = self._free_key(record, log), free_trial(trials, record.trial)
@@ -92,9 +115,10 @@ class RunStore:
             return
         before = dict(vars(run))
         has_grown = 0 < run.step_count < len(record.steps)
-        if has_grown and run.labellings.exists():
+        if has_grown and return_to_queue(run, len(record.steps)):
             message = (
-                f"The run has grown to {len(record.steps)} steps. Its labellings cover the first {run.step_count}."
+                f"The run has grown to {len(record.steps)} steps. Its labellings cover the first {run.step_count}, "
+                "so it is back in the queue, with no final."
             )
             self._summary.warn(record.place, message)
         if record.score is not None and (run.score is None or has_grown):

@@ -1,15 +1,20 @@
 """Reads a project back into records, in an order that depends on neither the database nor the order of import."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotate import labellings
+from django.db.models import Max, QuerySet
+
+from annotate import labellings, protocols
 from annotate.labels import StepLabel
+from annotate.models import Event, Labelling, Protocol, Submission
 from exchange.formats.records import (
     LabellingRecord,
     Place,
     PlanRecord,
+    ProtocolRecord,
     RunRecord,
     ScreenshotRecord,
     StepRecord,
@@ -19,7 +24,8 @@ from exchange.formats.records import (
 from exchange.joining import name_of
 from exchange.tasks import stated_in
 from projects.models import Project
-from subgoals.models import Plan
+from subgoals.models import Plan, Rewording
+from subgoals.plans import ready
 from trajectories.actions import Action
 from trajectories.models import Run, Screenshot, Step, Task
 
@@ -27,9 +33,50 @@ NOWHERE = Place(Path())
 
 
 def task_records(project: Project) -> Iterator[TaskRecord]:
-    for task in sorted(project.tasks.prefetch_related("plans__subgoals"), key=name_of):
-        plans = tuple(_plan_record(plan) for plan in sorted(task.plans.all(), key=lambda plan: plan.version))
-        yield task_record(task, original=task.original, plans=plans)
+    plans = plan_records(project)
+    for task in sorted(project.tasks.filter(excluded=False), key=name_of):
+        yield task_record(task, original=task.original, plans=plans.get(task.pk, ()))
+
+
+def plan_records(project: Project) -> dict[int, tuple[PlanRecord, ...]]:
+    """By task, oldest first, up to the one that is labelled against. Later ones still await approval."""
+    current, same_as = _current_versions(project), defaultdict(list)
+    marks = Rewording.objects.filter(later__plan__task__project=project).order_by("earlier__plan__version")
+    for later, version in marks.values_list("later", "earlier__plan__version"):
+        same_as[later].append(version)
+    records: dict[int, tuple[PlanRecord, ...]] = {}
+    for plan in Plan.objects.filter(task__project=project).order_by("version").prefetch_related("subgoals"):
+        if plan.version <= current.get(plan.task_id, 0):
+            subgoals = (
+                SubgoalRecord(each.text, each.key, each.app, each.feasible, tuple(same_as[each.pk]))
+                for each in plan.subgoals.all()
+            )
+            records[plan.task_id] = (*records.get(plan.task_id, ()), PlanRecord(plan.version, tuple(subgoals)))
+    return records
+
+
+def count_unapproved_plans(project: Project) -> int:
+    current = _current_versions(project)
+    versions = Plan.objects.filter(task__project=project, task__excluded=False).values_list("task", "version")
+    return sum(version > current.get(task, 0) for task, version in versions)
+
+
+def _current_versions(project: Project) -> dict[int, int]:
+    return dict(ready(project).filter(task__project=project).order_by().values_list("task").annotate(Max("version")))
+
+
+def protocol_records(project: Project) -> list[ProtocolRecord]:
+    """Less a built-in one that was neither changed nor used, which merely opening a page may have stored."""
+    versions = list(project.protocols.all())
+    used = set(labellings.exported(project).values_list("protocol__name", flat=True).distinct())
+    kept = used | {one.name for one in versions if one.version > 1 or one.name not in protocols.BUILT_IN}
+    return sorted(
+        (protocol_record(one) for one in versions if one.name in kept), key=lambda one: (one.name, one.version)
+    )
+
+
+def protocol_record(protocol: Protocol) -> ProtocolRecord:
+    return ProtocolRecord(NOWHERE, protocol.name, protocol.version, protocols.definition_of(protocol))
 
 
 def task_record(task: Task, *, original: dict[str, Any] | None, plans: tuple[PlanRecord, ...] = ()) -> TaskRecord:
@@ -50,7 +97,8 @@ def edited_original(task: Task) -> dict[str, Any] | None:
 
 
 def runs_in_order(project: Project) -> list[Run]:
-    runs = project.runs.select_related("task", "agent").defer("task__original", "task__instruction")
+    runs = project.runs.filter(task__excluded=False).select_related("task", "agent")
+    runs = runs.defer("task__original", "task__instruction")
     return sorted(runs, key=lambda run: (name_of(run.task), run.agent.name, run.trial))
 
 
@@ -77,30 +125,43 @@ def image_path(screenshot: Screenshot) -> str:
     return f"images/{screenshot.sha256}.{screenshot.extension}"
 
 
-def labelling_records(project: Project, run: Run) -> Iterator[LabellingRecord]:
-    """Oldest first, so that a final labelling is imported before the correction that replaces it."""
-    standing = labellings.exported(project).filter(run=run)
-    for labelling in standing.select_related("submission__rater", "submission__item", "protocol").order_by("pk"):
-        submission = labelling.submission
-        yield LabellingRecord(
-            NOWHERE,
-            run_key=run.key,
-            rater=submission.rater.name,
-            steps=tuple(StepLabel.model_validate(step) for step in labelling.steps),
-            rater_kind=submission.rater.kind,  # type: ignore[arg-type]  # A constraint keeps it to the three.
-            final=submission.item.final_id == submission.pk,
-            assisted=submission.assisted,
-            settled=submission.settled,
-            protocol=labelling.protocol.name,
-            protocol_version=labelling.protocol.version,
-            plan_version=labelling.plan_version,
-            answers=labelling.answers,
-        )
+def exported_labellings(project: Project) -> QuerySet[Labelling]:
+    """Oldest first, so that a labelling is imported before the correction that replaces it."""
+    found = labellings.exported(project).select_related("submission__item").order_by("pk")
+    return found.prefetch_related("protocol", "submission__rater")
 
 
-def _plan_record(plan: Plan) -> PlanRecord:
-    subgoals = (SubgoalRecord(each.text, each.key, each.app, each.feasible) for each in plan.subgoals.all())
-    return PlanRecord(plan.version, tuple(subgoals))
+def self_reviewed(project: Project) -> set[int]:
+    """The submissions that one of the item's own raters made final, when that was last done."""
+    decisions = project.events.filter(kind__in=[Event.Kind.ACCEPTED, Event.Kind.SETTLED]).order_by("pk")
+    return {pk for pk, own_work in dict(decisions.values_list("submission", "own_work")).items() if own_work}
+
+
+def flags_of(submission: Submission, self_reviewed: set[int]) -> dict[str, bool]:
+    is_final, rater = submission.item.final_id == submission.pk, submission.rater
+    return {
+        "final": is_final,
+        "assisted": submission.assisted,
+        "settled": submission.settled,
+        "self_reviewed": is_final and submission.pk in self_reviewed,
+        "stand_in": rater.stands_in and rater.kind != rater.Kind.PERSON,
+    }
+
+
+def labelling_record(labelling: Labelling, run: Run, self_reviewed: set[int]) -> LabellingRecord:
+    submission = labelling.submission
+    return LabellingRecord(
+        NOWHERE,
+        run_key=run.key,
+        rater=submission.rater.name,
+        steps=tuple(StepLabel.model_validate(step) for step in labelling.steps),
+        rater_kind=submission.rater.kind,  # type: ignore[arg-type]  # A constraint keeps it to the three.
+        protocol=labelling.protocol.name,
+        protocol_version=labelling.protocol.version,
+        plan_version=labelling.plan_version,
+        answers=labelling.answers,
+        **flags_of(submission, self_reviewed),
+    )
 
 
 def _step_record(step: Step) -> StepRecord:

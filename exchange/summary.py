@@ -1,7 +1,7 @@
 """What an import stored or an export wrote, and what went wrong on the way."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ COUNTS = ("tasks", "runs", "steps", "screenshots", "demonstrations", "labellings
 
 _PARTICULARS = re.compile(r"“.*?”|\d[\d,]*|\w*[A-Z_]{2}\w*")
 _TELLING_WORDS = 9
+_AGENTS_NAMED = 20
 
 
 @dataclass
@@ -23,11 +24,26 @@ class Summary:
     labellings: int = 0
     problems: list[Problem] = field(default_factory=list)
     agents: list[str] = field(default_factory=list)  # Those that an import added.
+    defects: Counter[str] = field(default_factory=Counter)  # Of imported demonstrations, by the name of their kind.
+    excluded: int = 0  # The tasks that an export left out.
+    submission_ids: list[int] = field(default_factory=list)  # Whose answers an export shows.
     notes: list[str] = field(default_factory=list)  # What the user should know, though nothing is wrong.
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes.append(sentence)
+
+    def note_arrivals(self) -> None:
+        """Call it when an import ends."""
+        if self.agents:
+            more = f" and {len(self.agents) - _AGENTS_NAMED:,} more" if self.agents[_AGENTS_NAMED:] else ""
+            self.note(f"New agent{'s' if self.agents[1:] else ''}: {', '.join(self.agents[:_AGENTS_NAMED])}{more}.")
+        if self.defects:
+            kinds = ", ".join(f"{kind.lower()} ({count:,})" for kind, count in self.defects.most_common())
+            self.note(
+                f"The demonstrations were stored as published, with {in_words({'defects': self.defects.total()})}: "
+                f"{kinds}. The Demonstrations page lists them for review."
+            )
 
     def warn(self, place: Place, message: str) -> None:
         self.problems.append(Problem(place, "warning", message))
@@ -48,7 +64,13 @@ class Summary:
         return [problem for problem in self.problems if problem.severity == "warning"]
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.counts, "notes": self.notes, "problems": [problem_as_json(each) for each in self.problems]}
+        return {
+            **self.counts,
+            "agents": self.agents,
+            "excluded": self.excluded,
+            "notes": self.notes,
+            "problems": [problem_as_json(each) for each in self.problems],
+        }
 
 
 def problem_as_json(problem: Problem) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from projects import limits
 from projects.models import Project
 from projects.refusals import Refused
 
-MADE_FOR_A_TABLE = "Made for an imported label table."  # The guidelines of its first version, by which it is known.
+MADE_FOR_A_TABLE = "Made for an imported label table."  # Its first guidelines, by which it is known.
 
 Versions = dict[int | None, Protocol]  # By the version in the table, with None for a row that names none.
 
@@ -39,7 +39,7 @@ def protocols_of(project: Project, table: TableRecord, name: str | None, summary
 
 
 def is_made_for_a_table(protocol: Protocol) -> bool:
-    return protocol.project.protocols.filter(name=protocol.name, version=1, guidelines=MADE_FOR_A_TABLE).exists()
+    return protocol.project.protocols.filter(name=protocol.name, guidelines=MADE_FOR_A_TABLE).exists()
 
 
 def _guided(record: ProtocolRecord) -> ProtocolRecord:
@@ -54,7 +54,7 @@ def _made_for(project: Project, table: TableRecord, rows: Sequence[TableRow], su
     headers = {cells.folded(header): header for header in table.questions}
     if len(headers) < len(table.questions):
         raise Refused("Two headers differ only in case or spacing. Rename or remove one.")
-    made = project.protocols.filter(version=1, guidelines=MADE_FOR_A_TABLE).order_by("pk")
+    made = project.protocols.filter(guidelines=MADE_FOR_A_TABLE).order_by("pk")
     latest = (protocols.find_protocol(project, first.name) for first in made)
     known = next((one for one in latest if {cells.folded(q["name"]) for q in one.questions} == headers.keys()), None)
     if known:

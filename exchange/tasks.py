@@ -3,6 +3,7 @@
 from typing import Any
 
 from annotate.submissions import named_rater
+from demonstrations import defects
 from demonstrations.published import import_published
 from exchange import plans
 from exchange.formats.osworld_tasks import related_apps
@@ -29,9 +30,11 @@ def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: 
     _describe(task, record, summary, supersedes=demonstration is not None, arrives=arrives)
     if arrives:
         joiner.gather_runs(task, record.place)
+        _warn_of_twin(task, record, summary)
 
     for defect in demonstration.defects if demonstration else ():
         summary.warn(record.place, f"Demonstration defect: {defect['message']}")
+        summary.defects[defects.KINDS[defect["kind"]]] += 1
     summary.tasks += is_new
     summary.demonstrations += demonstration is not None
     return task
@@ -40,6 +43,13 @@ def store_task(*, record: TaskRecord, published: dict[str, Any] | None, joiner: 
 def stated_in(original: dict[str, Any]) -> dict[str, Any]:
     """The values that a task had when it came in with this JSON, so that edits can be told from them."""
     return {"instruction": original.get("instruction") or "", "apps": related_apps(original)}
+
+
+def _warn_of_twin(task: Task, record: TaskRecord, summary: Summary) -> None:
+    others = Task.objects.filter(project=task.project_id, key=task.key, placeholder=False).exclude(pk=task.pk)
+    if task.instruction and (twin := others.filter(instruction=task.instruction).first()):
+        message = f"The task “{task}” has the id and instruction of “{twin}”, and was stored beside it."
+        summary.warn(record.place, f"{message} If its folder was only renamed, exclude one of the two.")
 
 
 def _row_of_placeholder(record: TaskRecord, joiner: Joiner) -> Task:

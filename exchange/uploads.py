@@ -15,7 +15,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat
 
-from exchange.formats import archives
+from exchange.formats import archives, label_table
 from exchange.formats.confinement import has_drive
 from exchange.formats.osworld_folders import HOLDER
 from projects import limits
@@ -39,10 +39,11 @@ class Upload:
         return {self.root / HOLDER: Path(), self.root / _LOOSE: Path()}
 
     def paths(self) -> list[Path]:
-        """Each folder and each archive, and the other files together, since they may be one dataset."""
+        """Each folder, archive and table, and the other files together, since they may be one dataset or run."""
         folders, loose = (sorted((self.root / holder).glob("*")) for holder in (HOLDER, _LOOSE))
-        packed = [path for path in loose if archives.is_archive(path)]
-        return [*folders, *packed, *([self.root / _LOOSE] if len(packed) < len(loose) else [])]
+        tables = () if any(path.name.lower() == "traj.jsonl" for path in loose) else label_table.SUFFIXES
+        single = [path for path in loose if archives.is_archive(path) or path.suffix.lower() in tables]
+        return [*folders, *single, *([self.root / _LOOSE] if len(single) < len(loose) else [])]
 
     def titles(self) -> list[str]:
         return sorted(path.name for path in self.root.glob("*/*"))

@@ -1,14 +1,15 @@
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.text import slugify
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST, require_safe
 
-from annotate import labellings
+from annotate import labellings, protocols
 from demonstrations.choosing import chosen
 from exchange import jobs, uploads
 from exchange.exporting import WRITERS
@@ -24,7 +25,8 @@ JOBS_LISTED = 20
 @require_safe
 @member_view(Role.LEAD)
 def import_page(request: HttpRequest, member: Member) -> HttpResponse:
-    return render(request, "exchange/import.html", {**_history(member, "import"), "limits": limits})
+    names = sorted({*protocols.BUILT_IN, *member.project.protocols.values_list("name", flat=True)})
+    return render(request, "exchange/import.html", {**_history(member, "import"), "limits": limits, "protocols": names})
 
 
 @csrf_exempt  # Checked below, once the member is known and the files have somewhere to go.
@@ -35,8 +37,8 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
 
     @csrf_protect
     def start(request: HttpRequest) -> HttpResponse:
-        agent = storable(request.POST.get("agent", "")).strip()
-        job = jobs.start_import(member=member, upload=received, agent=agent)
+        agent, protocol = (storable(request.POST.get(name, "")).strip() for name in ("agent", "protocol"))
+        job = jobs.start_import(member=member, upload=received, agent=agent, protocol=protocol)
         return JsonResponse({"url": reverse("import-job", args=[member.project.name, job.pk])}, status=201)
 
     response = None
@@ -55,14 +57,18 @@ def upload(request: HttpRequest, member: Member) -> HttpResponseBase:
 def export_page(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST":
-        if request.POST.get("format") not in WRITERS:
+        if (format := request.POST.get("format", "")) not in WRITERS:
             return HttpResponseBadRequest("There is no such format.", content_type="text/plain")
-        return redirect("export-job", project.name, jobs.start_export(member=member, format=request.POST["format"]).pk)
+        protocol = storable(request.POST.get("protocol", "")) if format == "labels" else ""
+        job = jobs.start_export(member=member, format=format, protocol=protocol)
+        return redirect("export-job", project.name, job.pk)
+    tables = sorted(labellings.exported(project).values_list("protocol__name").annotate(Count("pk")))
     held = {
-        "tasks": project.tasks.count(),
-        "runs": project.runs.count(),
-        "screenshots": project.screenshots.count(),
-        "labellings": labellings.standing(project).count(),
+        "tasks": project.tasks.filter(excluded=False).count(),
+        "excluded": project.tasks.filter(excluded=True).count(),
+        "runs": project.runs.filter(task__excluded=False).count(),
+        "labellings": sum(count for _, count in tables),
+        "tables": tables,
     }
     return render(request, "exchange/export.html", {**_history(member, "export"), **held, "choice": chosen(project)})
 
@@ -81,7 +87,9 @@ def download(request: HttpRequest, member: Member, job: UUID) -> FileResponse:
     found = get_object_or_404(_jobs(member, "export"), pk=job)
     if (path := jobs.download(found)) is None:
         raise Http404
-    name = f"{member.project.name}-{found.arguments['format']}-{found.created_at:%Y-%m-%d}.zip"
+    jobs.note_download(found, member)
+    title = slugify(found.arguments.get("title") or found.arguments["format"], allow_unicode=True)
+    name = f"{member.project.name}-{title}-{found.created_at:%Y-%m-%d}{path.suffix}"
     response = FileResponse(path.open("rb"), as_attachment=True, filename=name)
     response.block_size = limits.MIB
     return response

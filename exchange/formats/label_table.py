@@ -30,6 +30,7 @@ _AGENT_REWARD_BENCH = {"annotator_name": "rater", "task_id": "task", "model_name
 _NOT_QUESTIONS_THERE = {"benchmark": "", "exp_name": ""}
 _KINDS = ("person", "model", "script")
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+SUFFIXES = (".csv", ".tsv", *_SPREADSHEETS)
 
 Row = Mapping[str, Answer | None]
 
@@ -188,8 +189,8 @@ def _is_spoilt(key: TableKey, spoilt: set[tuple[str, ...]], *, by_step: bool) ->
 
 
 def _find(folder: Folder, search: Search) -> list[Part]:
-    if not folder.one_file and (folder.path / "traj.jsonl").exists():
-        return []  # Whatever lies in a run's folder is the agent's doing.
+    if not folder.one_file and any(run in folder.path.parents for run in search.layout.run_folders[-1:]):
+        return []  # Whatever lies within a run's folder is the agent's doing.
     parts = []
     for name in sorted(folder.files):
         path = folder.path / name

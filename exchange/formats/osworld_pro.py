@@ -234,7 +234,7 @@ def protocol_record(line: layout.ProtocolLine, place: Place) -> ProtocolRecord:
 
 
 def plan_record(plan: layout.EarlierPlan | layout.TaskLine) -> PlanRecord:
-    subgoals = (SubgoalRecord(subgoal.text, subgoal.key, subgoal.app, subgoal.feasible) for subgoal in plan.subgoals)
+    subgoals = (SubgoalRecord(each.text, each.key, each.app, each.feasible, each.same_as) for each in plan.subgoals)
     return PlanRecord(plan.plan_version, tuple(subgoals))
 
 

@@ -7,7 +7,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_serializer,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from annotate.labels import StepLabel
 from annotate.questions import ErrorTag, Question
@@ -72,6 +81,13 @@ class Subgoal(_Model):
     text: Text = Field(min_length=1)
     app: Name = ""
     feasible: bool = True
+    same_as: tuple[Ordinal, ...] = Field(
+        default=(), description="The earlier plan versions whose other wording of this key means the same."
+    )
+
+    @model_serializer(mode="wrap")
+    def _without_empty_same_as(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialize(self).items() if name != "same_as" or value}
 
 
 class _WithSubgoals(_Model):

@@ -33,6 +33,7 @@ class SubgoalRecord:
     key: str = ""
     app: str = ""
     feasible: bool = True
+    same_as: tuple[int, ...] = ()  # The earlier plan versions whose other wording of it was said to mean the same.
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,12 @@ _PROTOCOLS, _PLANS = TypeAdapter(list[layout.ProtocolLine]), TypeAdapter(list[la
 
 
 def protocols_cell(protocols: Sequence[ProtocolRecord]) -> str:
-    """Without the guidelines, which may be longer than a spreadsheet's cell."""
     lines = (osworld_pro.protocol_line(protocol) for protocol in protocols)
-    return _compact([line.model_dump(mode="json", exclude={"guidelines"}, exclude_defaults=True) for line in lines])
+    return _compact([line.model_dump(mode="json", exclude_defaults=True) for line in lines])
 
 
 def plans_cell(plans: Sequence[PlanRecord]) -> str:
-    return _compact([osworld_pro.plan_fields(plan) for plan in plans])
+    return _compact([layout.EarlierPlan(**osworld_pro.plan_fields(plan)).model_dump(mode="json") for plan in plans])
 
 
 def protocols_in(cell: Line) -> list[ProtocolRecord]:

@@ -1,4 +1,4 @@
-"""Import tasks, runs and datasets from folders, files, or zip and tar archives."""
+"""Import tasks, runs, datasets and label tables from folders, files, or zip and tar archives."""
 
 import argparse
 from contextlib import nullcontext
@@ -21,9 +21,11 @@ def run(options: argparse.Namespace) -> int:
     from exchange.summary import in_words
     from exchange.transactions import rehearsal
     from projects import accounts
+    from projects.models import Project
     from stepmark.commands import terminal
 
     with terminal.progress_bar() as progress, rehearsal() if options.dry_run else nullcontext():
+        known = list(Project.objects.order_by("name").values_list("name", flat=True))
         project = accounts.ensure_project(options.project)
         summary = import_paths(
             project=project,
@@ -34,8 +36,13 @@ def run(options: argparse.Namespace) -> int:
             dry_run=options.dry_run,
             progress=progress,
         )
+    is_new = project.name not in known
+    if is_new and known:
+        summary.notes.insert(0, f"The project {project} is new. The store also has: {', '.join(known)}.")
     stored = in_words(summary.counts, if_none="nothing new")
-    headline = f"{'Would store' if options.dry_run else 'Stored'} {stored} in the project {project}."
+    headline = (
+        f"{'Would store' if options.dry_run else 'Stored'} {stored} in the {'new ' if is_new else ''}project {project}."
+    )
     return terminal.show(summary, headline, as_json=options.json)
 
 

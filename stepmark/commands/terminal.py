@@ -35,6 +35,8 @@ def show(summary: Summary, headline: str, *, as_json: bool) -> int:
         _list(summary.errors, LIKE_ERRORS_SHOWN)
         found = {"errors": len(summary.errors), "warnings": len(summary.warnings)}
         print(f"{headline} {in_words(found)}." if summary.problems else headline)
+        for note in summary.notes:
+            print(_printable(note))
     return 1 if summary.errors else 0
 
 

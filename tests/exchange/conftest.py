@@ -4,6 +4,8 @@ import pytest
 
 from exchange.exporting import export_project
 from exchange.importing import import_paths
+from projects.models import Project
+from tests.exchange.files import contents, read_lines, stored
 
 
 @pytest.fixture
@@ -25,3 +27,18 @@ def export(project, fresh):
         return out
 
     return exported
+
+
+@pytest.fixture
+def comes_back(load, export):
+    """Checks the project's round trip, and that the export adds nothing to the project itself."""
+
+    def check():
+        first, empty = export(), Project.objects.create(name="empty")
+        assert load(first, into=empty).problems == []
+        assert contents(export(source=empty)) == contents(first)
+        again = load(first)
+        assert (stored(again), again.problems) == ({}, [])
+        return read_lines(first / "labels.jsonl")
+
+    return check

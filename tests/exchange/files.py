@@ -85,3 +85,9 @@ def said(summary):
 def pressed(project):
     """Each run's keys, by trial."""
     return ["".join(step.raw[-3] for step in run.steps.all()) for run in project.runs.order_by("trial", "pk")]
+
+
+def write_table(root, *lines, name="labels.csv", encoding="utf-8"):
+    root.mkdir(parents=True, exist_ok=True)
+    (root / name).write_bytes("\r\n".join([*lines, ""]).encode(encoding))
+    return root / name

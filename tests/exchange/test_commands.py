@@ -48,6 +48,11 @@ def test_json_has_the_counts_and_the_problems(stepmark, fresh):
     folder = write_run(fresh(), images=False)
     status, summary = stepmark("import", folder, "--agent", "named")
     [problem] = summary.pop("problems")
+    assert (summary.pop("agents"), summary.pop("notes"), summary.pop("excluded")) == (
+        ["named"],
+        ["New agent: named."],
+        0,
+    )
     assert summary == {"tasks": 0, "runs": 1, "steps": 3, "screenshots": 0, "demonstrations": 0, "labellings": 0}
     assert (status, Agent.objects.get().name) == (0, "named")
     assert (problem["path"], problem["line"], problem["severity"]) == (str(folder / "traj.jsonl"), 1, "warning")
@@ -79,7 +84,7 @@ def test_many_warnings_do_not_bury_an_error(fresh, capsys):
     printed = capsys.readouterr()
     assert len(printed.err.splitlines()) == 4
     assert printed.err.endswith("traj.jsonl: The log is empty.\n")
-    assert printed.out == "Stored 29 runs and 87 steps in the project default. 1 error and 29 warnings.\n"
+    assert printed.out.startswith("Stored 29 runs and 87 steps in the new project default. 1 error and 29 warnings.\n")
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
@@ -130,3 +135,9 @@ def test_what_a_killed_import_unpacked_is_cleared_by_the_next(refusal, settings,
 def test_a_refused_report_still_prints_json(stepmark):
     status, printed = stepmark("report", "subgoals")
     assert (status, "no project" in printed["problems"][0]["message"]) == (1, True)
+
+
+def test_a_mistyped_project_is_said_to_be_new(stepmark, fresh):
+    stepmark("import", write_run(fresh()), "--project", "study")
+    notes = stepmark("import", write_run(fresh()), "--project", "stduy")[1]["notes"]
+    assert notes[0] == "The project stduy is new. The store also has: study."

@@ -1,14 +1,11 @@
 import pytest
 
 from annotate import labellings
-from projects.models import Project
 from stepmark.home import shipped
 from tests import study
 from tests.exchange.files import (
-    contents,
     label_line,
     pressed,
-    read_lines,
     run_line,
     said,
     stored,
@@ -17,21 +14,6 @@ from tests.exchange.files import (
     write_run,
     write_task,
 )
-
-
-@pytest.fixture
-def comes_back(load, export):
-    """Checks the project's round trip, and that the export adds nothing to the project itself."""
-
-    def check():
-        first, empty = export(), Project.objects.create(name="empty")
-        assert load(first, into=empty).problems == []
-        assert contents(export(source=empty)) == contents(first)
-        again = load(first)
-        assert (stored(again), again.problems) == ({}, [])
-        return read_lines(first / "labels.jsonl")
-
-    return check
 
 
 def test_the_sample_study_comes_back(load, comes_back):

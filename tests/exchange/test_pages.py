@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from exchange.jobs import run_import
 from projects import jobs, limits
 from projects.models import Job
+from tests import study
 from tests.exchange.files import contents, png, write_dataset, write_run
 
 
@@ -126,7 +127,7 @@ def test_a_killed_export_offers_nothing_and_is_taken_up_again(client, load, fres
     assert client.get(url("export-download", folder.name)).status_code == 404
     whole = b"".join(client.get(url("export-download", work().pk)))
     assert "manifest.json" in zipfile.ZipFile(io.BytesIO(whole)).namelist()
-    assert len(list(folder.iterdir())) == 1
+    assert {path.stem for path in folder.iterdir()} == {"attempt-2"}
 
 
 def test_an_import_killed_after_its_upload_was_removed_keeps_its_result(client, run_files, left_on_disk):
@@ -156,7 +157,7 @@ def test_upload_and_download_in_a_browser(page_of, lead, fresh, tmp_path):
     page.get_by_role("button", name="Import", exact=True).click()
     page.get_by_text("Waiting for a worker").wait_for()
     work()
-    expect(page.locator(".counts dd")).to_have_text(["0", "2", "5", "5", "0", "0"])
+    expect(page.locator(".counts dd")).to_have_text(["2", "5", "5"])
 
     page.get_by_role("link", name="Export").click()
     page.get_by_role("button", name="Export osworld-pro").click()
@@ -166,3 +167,30 @@ def test_upload_and_download_in_a_browser(page_of, lead, fresh, tmp_path):
         page.get_by_role("link", name="Download").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         assert png("True xy") in map(archive.read, archive.namelist())
+
+
+def test_a_table_is_uploaded_and_downloaded(client):
+    client.post(url("import-upload"), form({"round.csv": b"rater;task;agent;ok\nann;t1;a;y", "README": b""}))
+    assert work().result["errors"] == 0
+    client.post(url("export"), {"format": "labels", "protocol": "round"})
+    response = client.get(url("export-download", work().pk))
+    assert (response.filename[-4:], b"".join(response).split()[1]) == (".csv", b"ann,person,t1,a,1,Yes")
+
+
+def test_a_failed_upload_shows_its_cause_and_no_counts(client):
+    page = client.post(url("import-upload"), form({"round.csv": b"who,task,agent,ok\nann,t1,a,y"})).json()["url"]
+    work()
+    text = client.get(page).text
+    assert ("lacks: rater" in text, 'class="counts"' in text) == (True, False)
+
+
+def test_whoever_exports_or_downloads_has_seen_the_answers(project, client, client_of, lead, reviewer):
+    run = study.make_run(study.make_task(project))
+    study.make_plan(run.task)
+    study.make_labelling(run, "1p"), study.make_labelling(run, "1n", rater=lead)
+    client.post(url("export"), {"format": "osworld-pro"})
+    job = work()
+    study.make_labelling(run, "1c", rater="later")
+    project.members.update(role="lead")
+    b"".join(client_of(reviewer).get(url("export-download", job.pk)))
+    assert (lead.user.exposures.count(), reviewer.user.exposures.count()) == (1, 2)

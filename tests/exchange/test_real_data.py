@@ -31,3 +31,10 @@ def test_the_real_runs_join_their_tasks_and_come_back(project, load, export):
     load(first, into=empty)
     assert contents(export(source=empty)) == contents(first)
     assert stored(load(*RUNS, into=empty)) == {}
+
+
+def test_agent_reward_bench_is_read_as_it_is(project, load):
+    summary = load(REAL_DATA / "agent-reward-bench")
+    assert (stored(summary), summary.problems) == ({"runs": 1302, "labellings": 1408}, [])
+    assert sorted(project.raters.values_list("name", flat=True)) == list("ABCDEFGH")
+    assert [each["type"] for each in project.protocols.get().questions] == ["choice", "yes_no", "ordinal", "yes_no"]
