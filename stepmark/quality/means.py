@@ -1,0 +1,16 @@
+"""Intervals for amounts, such as seconds a step, from the bootstrap for rates."""
+
+from collections.abc import Sequence
+
+from stats.bootstrap import Estimate, Share, estimate_rate
+
+
+def estimate_mean(amounts: Sequence[Share], *, if_empty: str) -> Estimate:
+    """Σ part ÷ Σ whole. It is scaled to a half, so that the smoothing adds clusters at 0 and at twice the mean."""
+    total, whole = sum(one.part for one in amounts), sum(one.whole for one in amounts)
+    if not (total and whole):
+        return Estimate(None, None, 0, if_empty)
+    scale = 2 * total / whole
+    scaled = estimate_rate((Share(one.cluster, one.part / scale, one.whole) for one in amounts), if_empty=if_empty)
+    assert scaled.interval
+    return Estimate(total / whole, (scaled.interval[0] * scale, scaled.interval[1] * scale), whole)
