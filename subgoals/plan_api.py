@@ -1,17 +1,19 @@
-"""The route that the plan editor saves through."""
+"""The routes that the plan editor saves through, and that tell what a change would send back."""
 
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotate import queue_views
 from projects import limits
 from projects.api import MemberAPIView
 from projects.refusals import Refused
-from subgoals import plan_editing
+from subgoals import plan_approval, plan_editing, plans
 from subgoals.plans import NewSubgoal
 
 
@@ -25,6 +27,7 @@ class SubgoalSerializer(serializers.Serializer[NewSubgoal]):
 class EditSerializer(serializers.Serializer[Any]):
     base = serializers.IntegerField(min_value=0)
     subgoals = serializers.ListField()
+    same = serializers.ListField(child=serializers.CharField(trim_whitespace=False), default=list)
 
 
 def _subgoal(number: int, fields: Any) -> NewSubgoal:
@@ -35,21 +38,39 @@ def _subgoal(number: int, fields: Any) -> NewSubgoal:
     return NewSubgoal(**serializer.validated_data)
 
 
+def _read(request: Request) -> tuple[int, list[NewSubgoal], list[str]]:
+    serializer = EditSerializer(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    edit = serializer.validated_data
+    return edit["base"], [_subgoal(number, fields) for number, fields in enumerate(edit["subgoals"], 1)], edit["same"]
+
+
 class SavePlan(MemberAPIView):
     def put(self, request: Request, project: str, pk: int) -> Response:
         member = self.member
         task = get_object_or_404(member.project.tasks, pk=pk)
-        serializer = EditSerializer(data=request.data)
-        serializer.is_valid(raise_exception=True)
-        base = serializer.validated_data["base"]
-        subgoals = [_subgoal(number, fields) for number, fields in enumerate(serializer.validated_data["subgoals"], 1)]
+        base, subgoals, same = _read(request)
         try:
-            plan = plan_editing.edit_plan(task=task, member=member, subgoals=subgoals, base=base)
+            plan = plan_editing.edit_plan(task=task, member=member, subgoals=subgoals, base=base, same=same)
+        except PermissionDenied as denial:
+            raise Refused(str(denial)) from None  # To the editor, 403 means signed out.
         except plan_editing.Overtaken as overtaken:
-            newer = plan_editing.shown_plan(member, overtaken.plan)
-            return Response({"newer": newer, "may_write": plan_editing.may_write(member, overtaken.plan)}, status=409)
+            may_write = plan_editing.may_write(member, overtaken.plan)
+            newer = plan_editing.shown_plan(member, overtaken.plan, to_edit=may_write)
+            return Response({"newer": newer, "may_write": may_write}, status=409)
+        if request.query_params.get("from") == "queue":
+            return Response({"version": plan.version, "next": queue_views.next_url(member, plan.submission)})
         # Only the task's page shows messages; from a page named by `next`, one would turn up much later.
         if "next" not in request.query_params:
             outcome = "Nothing changed, so the plan is still" if plan.version == base else "The plan is saved as"
-            messages.success(request._request, f"{outcome} version {plan.version}.")
+            waits = "" if plans.approved_plan(task) == plan else " It awaits a second person’s approval."
+            messages.success(request._request, f"{outcome} version {plan.version}.{waits}")
         return Response({"version": plan.version})
+
+
+class Forecast(MemberAPIView):
+    def post(self, request: Request, project: str, pk: int) -> Response:
+        """Stores nothing."""
+        task = get_object_or_404(self.member.project.tasks, pk=pk)
+        _, subgoals, same = _read(request)
+        return Response({"said": plan_approval.forecast(member=self.member, task=task, subgoals=subgoals, same=same)})

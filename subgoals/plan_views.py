@@ -7,10 +7,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from projects import limits
+from annotate import queue, queue_views, review, submissions
+from annotate.models import WorkItem
+from projects import limits, policy
 from projects.access import member_view
 from projects.models import Member
+from projects.refusals import Refused
 from subgoals import plan_editing, plans
+from subgoals.models import Plan
 from trajectories.models import Task
 from trajectories.replay import replay_steps
 from trajectories.tasks import known_wording
@@ -23,23 +27,44 @@ def plan(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     task = get_object_or_404(member.project.tasks, pk=pk)
     current = plans.current_plan(task)
     plan_editing.require_writer(member, current)
-    asked = _local_next(request)
-    save_url = reverse("plan-save", args=[member.project.name, task.pk])
-    editor = {
-        "current": current and plan_editing.shown_plan(member, current),
-        "apps": task.apps,
-        "saveUrl": f"{save_url}?next" if asked else save_url,
-        "next": asked or reverse("task", args=[member.project.name, task.pk]),
-        "storageKey": f"stepmark.plan.{member.pk}.{task}",
-        "limits": {"text": limits.TEXT_CHARACTERS, "app": limits.NAME_CHARACTERS},
-    }
+    item = submissions.task_item(task, WorkItem.Kind.PLAN)
+    if current is None and not member.reviews:
+        try:
+            queue.claim(member, item)
+        except Refused as refusal:
+            return queue_views.not_given(request, refusal)
+    holds = plan_editing.holds(member, task)
     context = {
         "task": task,
         "wording": known_wording(task),
-        "editor": editor,
-        "runs": task.runs.select_related("agent").order_by("slug"),
+        "editor": _editor(request, member, task, current),
+        "item": item if holds else None,
+        "just_submitted": queue_views.just_submitted(request, member),
+        "sent_back": review.sent_back(current.submission) if current and current != plans.approved_plan(task) else None,
     }
-    return render(request, "subgoals/plan.html", context | _preview(member, task, slug=None))
+    return render(request, "subgoals/plan.html", context | runs_beside(member, task))
+
+
+def _editor(request: HttpRequest, member: Member, task: Task, current: Plan | None) -> dict[str, Any]:
+    """What static/js/plan.js starts from."""
+    asked, where = _local_next(request), [member.project.name, task.pk]
+    leaving = {"next": ""} if asked else {"from": "queue"} if request.GET.get("from") == "queue" else {}
+    return {
+        "current": current and plan_editing.shown_plan(member, current, to_edit=True),
+        "apps": task.apps,
+        "needsApproval": policy.plans_need_approval(member.project),
+        "saveUrl": reverse("plan-save", args=where, query=leaving),
+        "forecastUrl": reverse("plan-forecast", args=where),
+        "next": asked or reverse("task", args=where),
+        "storageKey": f"stepmark.plan.{member.pk}.{task}",
+        "limits": {"text": limits.TEXT_CHARACTERS, "app": limits.NAME_CHARACTERS},
+    }
+
+
+def runs_beside(member: Member, task: Task) -> dict[str, Any]:
+    """For subgoals/plan_runs.html."""
+    order = ["agent__name", "trial"] if policy.sight(member).agent else ["slug"]
+    return {"runs": task.runs.select_related("agent").order_by(*order), **_preview(member, task, slug=None)}
 
 
 @member_view()

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotate import review, submissions
-from annotate.models import Rater, WorkItem
+from annotate.models import Assignment, Draft, Labelling, Rater, WorkItem
 from projects import limits, policy
+from projects.models import Project
 from projects.refusals import Refused
 from subgoals.models import Plan, Subgoal
 from trajectories.models import Task
@@ -26,11 +28,22 @@ def current_plan(task: Task) -> Plan | None:
     return task.plans.order_by("version").last()
 
 
+def approved_plan(task: Task) -> Plan | None:
+    return task.plans.filter(submission__final_of__isnull=False).first()
+
+
 def plan_to_label(task: Task) -> Plan | None:
     """The approved version, or the latest where no approval is needed."""
-    if policy.plans_need_approval(task.project):
-        return task.plans.filter(submission__final_of__isnull=False).first()
-    return current_plan(task)
+    return ready(task.project).filter(task=task).order_by("version").last()
+
+
+def ready(project: Project) -> QuerySet[Plan]:
+    """Each task's latest of these is the one to label. A version that work began on is never taken away again."""
+    if not policy.plans_need_approval(project):
+        return Plan.objects.all()
+    labelled = Labelling.objects.filter(run__task=OuterRef("task"), plan_version=OuterRef("version"))
+    begun = Draft.objects.filter(item__run__task=OuterRef("task"), plan_version=OuterRef("version"), revision__gt=0)
+    return Plan.objects.filter(Q(submission__final_of__isnull=False) | Exists(labelled) | Exists(begun))
 
 
 def has_subgoals(plan: Plan, subgoals: Sequence[NewSubgoal]) -> bool:
@@ -58,12 +71,21 @@ def save_plan(*, task: Task, rater: Rater, subgoals: Sequence[NewSubgoal], versi
     replaces = current.submission if current and current.version < version else None
     submission = submissions.submit(item=item, rater=rater, replaces=replaces)
     plan = Plan.objects.create(submission=submission, task=task, version=version)
-    Subgoal.objects.bulk_create(
-        Subgoal(plan=plan, number=number, key=key, text=new.text, app=new.app, feasible=new.feasible)
-        for number, (new, key) in enumerate(zip(subgoals, _keys(subgoals, current), strict=True), 1)
-    )
+    Subgoal.objects.bulk_create(numbered(subgoals, current, plan))
+    # A task has one line of versions, so whoever else was to write the next has nothing left to do.
+    others = item.assignments.exclude(rater=rater)
+    others.filter(state=Assignment.State.RETURNED).update(state=Assignment.State.SUBMITTED, ends_at=None)
+    others.filter(state=Assignment.State.HELD).update(state=Assignment.State.ABANDONED, ends_at=None)
     review.receive(submission)
     return plan
+
+
+def numbered(subgoals: Sequence[NewSubgoal], current: Plan | None, plan: Plan | None = None) -> list[Subgoal]:
+    """The rows of the version that follows `current`, not yet stored."""
+    return [
+        Subgoal(plan_id=plan and plan.pk, number=number, key=key, text=new.text, app=new.app, feasible=new.feasible)
+        for number, (new, key) in enumerate(zip(subgoals, _keys(subgoals, current), strict=True), 1)
+    ]
 
 
 def _check(subgoals: Sequence[NewSubgoal]) -> None:

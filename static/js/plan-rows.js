@@ -10,6 +10,7 @@ import { UndoHistory } from "./undo.js";
  * @property {string} app
  * @property {boolean} feasible
  * @property {boolean} [carried] Its application came from the row above, and still follows it.
+ * @property {boolean} [same] It is reworded, and its author says that it means the same.
  */
 
 export class PlanRows {
@@ -44,6 +45,12 @@ export class PlanRows {
     this.#options.onChange();
   }
 
+  /** @param {string} key @param {boolean} same */
+  markSame(key, same) {
+    this.rows = this.rows.map((row) => (row.key === key ? { ...row, same } : row));
+    this.#options.onChange();
+  }
+
   /** @param {number} above */
   addBelow(above) {
     const blankAt = above + 1 < this.rows.length ? above + 1 : above;
@@ -71,7 +78,8 @@ export class PlanRows {
 
   /** @param {Row} [above] @returns {Row} */
   #newRow(above) {
-    return { key: "", text: "", app: above?.app ?? this.#options.apps[0] ?? "", feasible: true, carried: true };
+    const { apps } = this.#options;
+    return { key: "", text: "", app: above?.app ?? (apps.length === 1 ? apps[0] : ""), feasible: true, carried: true };
   }
 
   /** @param {Event} event */
@@ -157,8 +165,10 @@ export class PlanRows {
     const { value, selectionStart, selectionEnd } = event.target;
     const overwrites = !value.trim() || selectionEnd - selectionStart === value.length;
     const rows = [];
+    // Among cells that name applications, an empty one does not mean that of the row above.
+    const above = pasted.some((row) => row.app) ? undefined : this.rows[position];
     for (const { text, app } of pasted) {
-      const start = overwrites && !rows.length ? this.rows[position] : this.#newRow(rows.at(-1) ?? this.rows[position]);
+      const start = overwrites && !rows.length ? this.rows[position] : this.#newRow(above);
       rows.push({ ...start, text, ...(app && { app, carried: false }) });
     }
     const at = overwrites ? position : position + 1;

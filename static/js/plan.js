@@ -1,5 +1,6 @@
 // The plan editor: keeping the typing, saving it, and meeting a version that someone else saved meanwhile.
 import { byId, csrfToken, element, pageData } from "./dom.js";
+import { forecaster } from "./plan-forecast.js";
 import { forget, keep, kept } from "./plan-keeping.js";
 import { PlanRows } from "./plan-rows.js";
 
@@ -16,6 +17,7 @@ const restored = typing !== null && differs(typing.rows);
 let base = restored ? typing.base : versionOf(current);
 let atRisk = false;
 let saving = false;
+const forecast = forecaster(page.forecastUrl, byId("forecast"));
 
 const editor = new PlanRows(byId("rows"), restored ? typing.rows : (current?.subgoals ?? []), { ...page, onChange: changed });
 
@@ -34,15 +36,39 @@ function differs(rows) {
   return said(rows) !== said(current?.subgoals ?? []);
 }
 
+function edit() {
+  return { base, subgoals: subgoalsOf(editor.rows), same: editor.rows.filter((row) => row.same).map((row) => row.key) };
+}
+
+/** With no approver, it is the author who says which rewordings keep their labels. */
+function showReworded() {
+  const box = byId("reworded");
+  if (box.contains(document.activeElement)) return;
+  const was = new Map(current.subgoals.map((subgoal) => [subgoal.key, subgoal.text.trim()]));
+  const line = (row, position) => {
+    if (!was.has(row.key) || !row.text.trim() || was.get(row.key) === row.text.trim()) return [];
+    const tick = element("input", { type: "checkbox", checked: row.same });
+    tick.addEventListener("change", () => editor.markSame(row.key, tick.checked));
+    return element("label", {}, tick, element("span", {}, `Subgoal ${position + 1} means the same as `, element("q", { dir: "auto" }, was.get(row.key))));
+  };
+  const lines = editor.rows.flatMap(line);
+  box.replaceChildren(element("h3", {}, "Reworded: tick those whose labels should stay"), element("div", { class: "choices" }, ...lines));
+  box.hidden = !lines.length;
+}
+
 function changed() {
   const edited = differs(editor.rows);
   atRisk = edited && !keep(page.storageKey, { base, rows: editor.rows });
   if (!edited) forget(page.storageKey);
   const version = versionOf(current);
-  const staying = version ? " Labellings stay on the version that they were made with." : "";
+  const then = page.needsApproval ? " It is labelled against once a second person approves it." : "";
   const behind = base < version;
-  byId("outcome").textContent = behind ? `Not saved: version ${version} is newer.` : `Saving ${version ? "a change " : ""}makes version ${version + 1}.${staying}`;
+  byId("outcome").textContent = behind ? `Not saved: version ${version} is newer.` : `Saving ${version ? "a change " : ""}makes version ${version + 1}.${then}`;
   byId("save").disabled = behind;
+  if (current && !page.needsApproval) {
+    showReworded();
+    forecast(edited ? edit() : null);
+  }
   const apps = new Set([...page.apps, ...editor.rows.map((row) => row.app.trim()).filter(Boolean)]);
   if (!document.activeElement.matches("[list]")) byId("apps").replaceChildren(...[...apps].map((value) => element("option", { value })));
 }
@@ -88,7 +114,7 @@ async function send() {
     const response = await fetch(page.saveUrl, {
       method: "PUT",
       headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-      body: JSON.stringify({ base, subgoals: subgoalsOf(editor.rows) }),
+      body: JSON.stringify(edit()),
       redirect: "error",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
@@ -107,7 +133,7 @@ async function save() {
   if (status === 200) {
     forget(page.storageKey);
     atRisk = false;
-    return location.assign(page.next);
+    return location.assign(body.next ?? page.next);
   }
   saving = byId("rows").parentElement.inert = false;
   focused.focus();
@@ -132,8 +158,13 @@ byId("discard").addEventListener("click", () => {
   byId("restored").hidden = byId("newer").hidden = true;
   editor.replace(current?.subgoals ?? []);
 });
+for (const link of document.querySelectorAll("[data-go]")) {
+  const { key } = page.current.subgoals[link.dataset.go - 1] ?? {};
+  link.addEventListener("click", () => editor.focus(editor.rows.findIndex((row) => row.key === key)));
+}
+if (byId("skip")) import("./pass-up.js").then(({ passUp }) => byId("skip").addEventListener("click", () => passUp.run("")));
 document.addEventListener("keydown", (event) => {
-  if (!event.ctrlKey && !event.metaKey) return;
+  if (!(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
   if (event.key === "Enter") save();
   else if (event.key.toLowerCase() === "z" && !saving) editor.travel(event.shiftKey ? "redo" : "undo");
   else return;
