@@ -214,8 +214,8 @@ class _Import:
             yield
         except Refused as refusal:
             self._summary.refuse(place, str(refusal))
-        except PassedOver as cause:
-            self._summary.warn(place, str(cause))
+        except PassedOver as passed:
+            self._summary.warn(place, str(passed))
         except format_parts.Refused as refusal:
             self._summary.problems.append(refusal.problem)
         except OSError as error:

@@ -49,7 +49,7 @@ def write_table(project: Project, name: str, path: Path) -> list[Labelling]:
         }
         for own, answers in rows_of(labelling.answers, labelling.steps, on_subgoals=latest.is_on_subgoals):
             plan = plans.pop(run.task_id, None)
-            rows.append(({**shared, **own, "_plans": plan and table_carried.plans_cell(plan)}, answers))
+            rows.append(({**shared, **own, "_plans": table_carried.plans_cell(plan) if plan else None}, answers))
     if not _speak_for_themselves(rows, versions):
         rows[0] = {**rows[0][0], "_protocol": table_carried.protocols_cell(list(map(_carried, versions)))}, rows[0][1]
     label_table.write(path, SUBGOAL_COLUMNS if latest.is_on_subgoals else _names(reversed(versions)), rows)

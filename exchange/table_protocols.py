@@ -68,10 +68,19 @@ def _made_for(project: Project, table: TableRecord, rows: Sequence[TableRow], su
     if protocol != known:
         summary.note(f"New protocol: {protocol}, asking {'; '.join(map(_in_words, questions))}.")
         for question in questions:
-            if question.type == "text" and len({row.answers.get(question.name) for row in rows}) > OPTIONS_IN_QUESTION:
-                message = f"“{question.name}” has too many different answers to compare, and was stored as free text."
-                summary.warn(table.place, message)
+            _warn_of_doubt(question, headers[cells.folded(question.name)], table, rows, summary)
     return protocol
+
+
+def _warn_of_doubt(
+    question: Question, header: str, table: TableRecord, rows: Sequence[TableRow], summary: Summary
+) -> None:
+    lines = {row.answers[header]: row.line for row in reversed(rows) if header in row.answers}
+    if question.type == "text" and len(lines) > OPTIONS_IN_QUESTION:
+        summary.warn(table.place, f"“{header}” has too many different answers to compare, and was stored as free text.")
+    if (odd := cells.odd_one_out(question)) and odd in lines:
+        message = f"“{odd}” was stored as an answer to “{header}”, which makes that a plain choice."
+        summary.warn(Place(table.place.path, lines[odd]), f"{message} For no answer, a cell is empty or “Unsure”.")
 
 
 def _question(name: str, header: str, rows: Sequence[TableRow], known: Sequence[str] = ()) -> Question:
@@ -103,6 +112,6 @@ def _free_name(project: Project, table: TableRecord) -> str:
 
 
 def _in_words(question: Question) -> str:
-    options = ", ".join(question.options[:6]) + (", …" if question.options[6:] else "")
+    options = " | ".join(question.options[:6]) + (" | …" if question.options[6:] else "")
     kind = {"yes_no": "yes or no", "text": "free text"}.get(question.type, f"{question.type}: {options}")
     return f"{question.name} ({kind}{', on each step' if question.on == 'step' else ''})"

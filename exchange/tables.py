@@ -1,17 +1,17 @@
 """Stores a label table, some hundred labellings to a transaction.
 
-Work on a run that nobody has touched under the protocol is stored in bulk, and what is stored already is recognised
-in bulk. The rest, such as corrections and finals, goes one by one through `store_labelling`.
+Plain labellings go in bulk. The rest, such as corrections and finals, go one by one through `store_labelling`.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.db import transaction
 
-from annotate import comparison, protocols, states
-from annotate.models import Labelling, Rater, Submission, WorkItem
+from annotate import protocols, states
+from annotate.models import Rater, WorkItem
+from exchange.bulk_labellings import store_in_bulk
 from exchange.formats import parts
 from exchange.formats.records import LabellingRecord, Place, TableKey, TableRecord, TaskRecord
 from exchange.formats.table_answers import Columns
@@ -140,48 +140,20 @@ class TableStore:
 
     def _store_in_bulk(self, work: _Work) -> list[LabellingRecord]:
         """Returns what is left."""
-        records = [record for records in work.values() for record in records]
-        if self._protocols[None].is_on_subgoals:
-            return records
-        items = WorkItem.objects.filter(run__in=work, protocol_name=self._queue.protocol_name)
-        touched = set(items.values_list("run", flat=True))
-        plain = {run: records for run, records in work.items() if _are_plain(records)}
-        fresh = {run: plain[run] for run in plain if run.pk not in touched and not self._queue.accept_agreement}
-        self._create(fresh)
-        standing = Labelling.objects.filter(submission__item__in=items, submission__replaced_by__isnull=True)
-        fields = "run", "submission__rater__name", "submission__rater__kind", "answers", "steps"
-        unassisted = standing.filter(submission__assisted=False, submission__settled=False)
-        stored = {row[:3]: row[3:] for row in unassisted.values_list(*fields)} if touched else {}
-        return [
-            record
+        protocol = self._protocols[None]
+        plain = {
+            run: [(self._rater(record), record) for record in records]
             for run, records in work.items()
-            for record in (() if run in fresh else records)
-            if run not in plain or stored.get((run.pk, record.rater, record.rater_kind)) != _said(record)
-        ]
+            if not protocol.is_on_subgoals and _are_plain(records)
+        }
+        count, rest = store_in_bulk(self._queue, protocol, plain)
+        self._summary.labellings += count
+        return rest + [record for run, records in work.items() if run not in plain for record in records]
 
-    def _create(self, work: Mapping[Run, list[LabellingRecord]]) -> None:
-        """Does what `submit_labelling` does, for items that have no assignment, draft or earlier submission."""
-        items, labellings = [], []
-        for run, records in work.items():
-            item = WorkItem(
-                project=self._project, kind=self._queue.kind, protocol_name=self._queue.protocol_name, run=run
-            )
-            own = [self._labelling(record, run, item) for record in records]
-            if len(rivals := [one for one in own if one.submission.rater.counts_as_person]) > 1:
-                item.differences = len(comparison.differing_steps(rivals)) + len(comparison.differing_answers(rivals))
-            items.append(item)
-            labellings += own
-        WorkItem.objects.bulk_create(items)
-        Submission.objects.bulk_create(labelling.submission for labelling in labellings)
-        self._summary.labellings += len(Labelling.objects.bulk_create(labellings))
-
-    def _labelling(self, record: LabellingRecord, run: Run, item: WorkItem) -> Labelling:
+    def _rater(self, record: LabellingRecord) -> Rater:
         if (name := (record.rater, record.rater_kind)) not in self._raters:
             self._raters[name] = rater_for(self._project, record, self._dataset, self._summary)
-        answers, steps = _said(record)
-        protocol = self._protocols[None]
-        submission = Submission(item=item, rater=self._raters[name])
-        return Labelling(submission=submission, run=run, protocol=protocol, answers=answers, steps=steps)
+        return self._raters[name]
 
     def _store_one_by_one(self, records: Sequence[LabellingRecord]) -> None:
         for record in records:
@@ -199,7 +171,3 @@ def _are_plain(records: Sequence[LabellingRecord]) -> bool:
         one.final or one.assisted or one.settled or one.plan_version or one.protocol_version for one in records
     )
     return len(raters) == len(records) and not is_marked
-
-
-def _said(record: LabellingRecord) -> tuple[dict[str, object], list[dict[str, object]]]:
-    return record.answers, [step.as_json() for step in record.steps]

@@ -112,6 +112,7 @@ class _Table:
             if not _is_spoilt(key, spoilt, by_step="step" in self._own):
                 named = replace(key, agent=checked_name(agent, "agent's name", Place(path))) if agent else key
                 whole.setdefault(named, []).extend(rows)
+        yield from _near_names(whole, path)
         if whole:
             yield TableRecord(Place(path, self._header_line), tuple(self._questions), whole)
         elif not spoilt:
@@ -152,7 +153,7 @@ def _column_names(header: list[str]) -> list[str]:
 
 def _key(own: dict[str, str], place: Place) -> TableKey:
     if missing := [name for name in NEEDED if not own[name]]:
-        raise Refused(place, f"The row names no {' and no '.join(missing)}.")
+        raise Refused(place, f"The row names no {' or '.join(missing)}.")
     kind: Any = own.get("rater_kind", "").casefold() or "person"
     if kind not in _KINDS:
         raise Refused(place, f"“{kind[:80]}” is not a rater_kind. Write person, model or script.")
@@ -179,6 +180,17 @@ def _number(own: dict[str, str], name: str, place: Place, most: int = limits.LAR
     if number is None or not 1 <= number <= most:
         raise Refused(place, f"The {name} “{text[:80]}” is not a whole number from 1 to {most:,}.")
     return number
+
+
+def _near_names(labellings: Mapping[TableKey, list[TableRow]], path: Path) -> Iterator[Problem]:
+    """A spreadsheet capitalises as one types, and that would make two raters or two runs of one."""
+    for column in NEEDED:
+        lines = {getattr(key, column): rows[0].line for key, rows in labellings.items()}
+        first: dict[str, str] = {}
+        for name, line in lines.items():
+            if (other := first.setdefault(name.casefold(), name)) != name:
+                message = f"The {column}s “{other}” and “{name}” differ only in case, and were kept apart."
+                yield Problem(Place(path, line), "warning", message)
 
 
 def _is_spoilt(key: TableKey, spoilt: set[tuple[str, ...]], *, by_step: bool) -> bool:

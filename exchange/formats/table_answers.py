@@ -47,6 +47,7 @@ class Columns:
         found = {header: by_name.get(header) or by_name.get(cells.folded(header)) for header in headers}
         self._questions = {header: question for header, question in found.items() if question}
         self._names = {question.name for question in self._questions.values()}
+        self._names_subgoals = SUBGOAL in self._names and by_name[SUBGOAL].on == "subgoal"
         self.unknown = [header for header in headers if header not in self._questions]
 
     def read(self, rows: Sequence[TableRow], step_count: int = 0) -> tuple[dict[str, Answer], tuple[StepLabel, ...]]:
@@ -89,15 +90,11 @@ class Columns:
                 on_subgoal[question.name] = answer
             else:
                 yield step if question.on == "step" else 0, 0, question.name, answer
-        if step and SUBGOAL in self._names and self._questions_are_on_subgoals:
+        if step and self._names_subgoals:
             subgoal, answers = self._target(on_subgoal)
             yield from ((step, subgoal, name, answer) for name, answer in answers.items())
         elif on_subgoal:
             raise refusals.Refused("Labels on subgoals need a column “subgoal”, with the subgoal's number.")
-
-    @property
-    def _questions_are_on_subgoals(self) -> bool:
-        return any(question.on == "subgoal" for question in self._questions.values())
 
     def _target(self, answers: dict[str, Answer]) -> tuple[int, dict[str, Answer]]:
         text = str(answers.pop(SUBGOAL, "0"))

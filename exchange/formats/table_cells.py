@@ -78,6 +78,15 @@ def question_for(name: str, answers: Iterable[str], *, on_steps: bool) -> Questi
     return Question.model_validate(fields)
 
 
+def odd_one_out(question: Question) -> str | None:
+    """The one option, such as “NA” or a slip, that keeps a choice from being yes or no, or ordinal."""
+    for option in question.options if question.type == "choice" and len(question.options) > 2 else ():
+        others = [other for other in question.options if other != option]
+        if question_for(question.name, others, on_steps=False).type != "choice":
+            return option
+    return None
+
+
 def _spelling(text: str) -> str:
     """The same for answers that differ only in how they were typed."""
     text = " ".join(text.casefold().split())

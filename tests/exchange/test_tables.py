@@ -106,6 +106,11 @@ def test_a_bad_row_is_named_and_takes_its_labelling_with_it(project, table, bad)
     assert summary.labellings == 1
 
 
+def test_likely_slips_are_warned_of(table):
+    summary = table(HEADER, "ann,t1,a,Yes", "Ann,t2,a,No", "bo,t1,a,NA")
+    assert [(problem.severity, problem.place.line) for problem in summary.problems] == [("warning", 3), ("warning", 4)]
+
+
 def test_an_unclosed_quote_refuses_the_table(table):
     summary = table(HEADER, 'ann,t1,a,"Yes', "bo,t1,a,No")
     assert (stored(summary), summary.errors[0].place.line) == ({}, 2)
@@ -147,10 +152,13 @@ def test_a_given_protocol_checks_the_columns_and_the_answers(project, table):
 
 
 def test_bulk_work_stands_as_work_stored_one_by_one(project, table, monkeypatch):
-    rows = HEADER, "ann,t1,a,Yes", "bo,t1,a,No", "ann,t2,a,Yes", "bo,t2,a,Yes", "ann,t3,a,No"
-    table(*rows)
+    rounds = ["ann,t1,a,Yes", "ann,t2,a,Yes", "bo,t2,a,Yes", "ann,t3,a,No"], ["bo,t1,a,No"]
+    for rows in rounds:
+        table(HEADER, *rows)
     monkeypatch.setattr(tables, "_are_plain", lambda records: False)
-    table(*rows, into=(other := Project.objects.create(name="other")))
+    other = Project.objects.create(name="other")
+    for rows in rounds:
+        table(HEADER, *rows, into=other)
     bulk, single = (
         list(one.items.order_by("run").values_list("state", "vacancies", "differences")) for one in (project, other)
     )
@@ -158,8 +166,8 @@ def test_bulk_work_stands_as_work_stored_one_by_one(project, table, monkeypatch)
 
 
 def test_many_rows_take_few_queries(table, django_assert_max_num_queries):
-    rows = [f"{rater},t{n},a,Yes" for n in range(150) for rater in ("ann", "bo")]
-    for _ in "12":
+    for rater in ("ann", "bo", "bo"):
+        rows = [f"{rater},t{n},a,Yes" for n in range(300)]
         with django_assert_max_num_queries(70):
             table(HEADER, *rows)
 
