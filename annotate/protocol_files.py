@@ -135,6 +135,10 @@ def _not_toml(message: str, text: str) -> Fault:
         hint = "A key is given twice. Start each question with [[questions]], in double brackets."
     elif re.search("[=,[] *[“”„‘’]", found):
         hint = 'Use straight quotes, ".'
+    elif "\xa0" in lines[line - 1]:
+        hint = "The line has a no-break space, as text from a web page may. Type a plain one."
+    elif found.startswith("```"):
+        hint = "Take out the lines of backticks."
     elif "\\" in found:
         hint = "Write a backslash twice."
     elif cause == "Invalid value":

@@ -29,7 +29,10 @@ function wireTyping({ sheet, viewer, hasLog }, editor) {
     if (!fits && text.trim()) toast(hasLog ? `Give a step from 1 to ${sheet.steps}, or 0 for none.` : "Give a step’s number, or 0 for none.");
     editor.type(slot, fits ? Number(text) : undefined);
   };
-  const done = () => dialogs.onItsStep(() => slot.question === editor.question && editor.content.answers[slot.key] !== undefined && editor.goOn());
+  const done = () => {
+    byId("typed").blur(); // It would keep the focus for a frame, and take an Enter that is meant to submit.
+    dialogs.onItsStep(() => slot.question === editor.question && editor.content.answers[slot.key] !== undefined && editor.goOn());
+  };
 
   const open = dialogs.text("typed", read, write);
   byId("typed").addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && done());

@@ -143,3 +143,11 @@ def test_submitted_answers_open_at_a_step(page_of, reviewer, project, steps):
     page, labelling = page_of(reviewer), make_answers(make_run(make_task(project), steps), "a", SAFE, "None Severe")
     page.goto(f"/p/study/answers/{labelling.pk}?step=2")
     expect(page.locator(".given").first).to_have_text("Severe")
+
+
+def test_a_pointer_on_each_step_is_typed_and_must_name_a_step(page_of, annotator, run):
+    add_protocol(run.project, 'name = "safety"\nquestions = [{name = "from", on = "step", type = "step", text = "?"}]')
+    page = visit(page_of(annotator), answer_url(run))
+    press(page, "0 t 1 Enter t 9 Enter")
+    expect(page.locator(".toast")).to_contain_text("from 1 to 3")
+    assert stored(page, 2) == {"1:from": 0, "2:from": 1}
