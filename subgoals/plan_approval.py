@@ -51,7 +51,7 @@ def forecast(*, member: Member, task: Task, subgoals: Sequence[plans.NewSubgoal]
     """In words, what would return to the queue. A blind member gets no figures, which would tell of others' answers."""
     earlier = plans.approved_plan(task) if policy.plans_need_approval(task.project) else plans.current_plan(task)
     if earlier and plans.has_subgoals(earlier, subgoals):
-        earlier = plans.approved_plan(task)
+        earlier = plans.approved_plan(task)  # It is a stored version that is under review.
     new = plans.numbered(subgoals, plans.current_plan(task))
     meanings = carrying.meanings(task.pk)
     for old, reworded in _reworded(earlier, new, same):

@@ -35,6 +35,6 @@ def runs(request: HttpRequest, member: Member) -> HttpResponse:
             Filter("state", "Any state", states),
         ],
         sorts=sorts,
-        last=["task__domain", "task__key", "slug"],
+        last=["task__domain", "task__key", *(["agent__name", "trial"] if sight.agent else ["slug"])],
     )
     return render(request, "pages/runs.html", {"listing": listing})

@@ -1,4 +1,5 @@
 import re
+import uuid
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from projects import limits
 from projects.access import member_view
 from projects.models import Member, Role
 from projects.refusals import Refused
+from stepmark.pages import task_saving
 from trajectories import tasks
 from trajectories.models import Task
 
@@ -69,35 +71,44 @@ class TaskForm(forms.Form):
 
 @member_view(Role.REVIEWER)
 def write(request: HttpRequest, member: Member) -> HttpResponse:
-    form = TaskForm(request)
+    form, clash = TaskForm(request), None
+    try:
+        made_up_key = uuid.UUID(request.POST.get("seen", ""))
+    except ValueError:
+        made_up_key = uuid.uuid4()
     if form.is_valid():
         try:
-            task = tasks.write_task(project=member.project, details=form.details())
+            task = task_saving.write_once(project=member.project, details=form.details(), made_up_key=str(made_up_key))
+        except task_saving.Clash as error:
+            clash, made_up_key = error.task, uuid.uuid4()
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
             return redirect("plan", member.project.name, task.pk)
-    return _form_page(request, member, form)
+    return _form_page(request, member, form, seen=str(made_up_key), clash=clash)
 
 
 @member_view(Role.REVIEWER)
 def edit(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     task = get_object_or_404(member.project.tasks, pk=pk)
-    form = TaskForm(request, task)
+    form, clash = TaskForm(request, task), None
+    seen = request.POST.get("seen", "") if form.is_bound else task_saving.mark(task)
     if form.is_valid():
         try:
-            tasks.edit_task(task=task, details=form.details())
+            task_saving.edit_seen(task=task, details=form.details(), seen=seen)
+        except task_saving.Clash as error:
+            clash, seen = error.task, task_saving.mark(error.task)
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
             messages.success(request, "The task is saved.")
             return redirect("task", member.project.name, task.pk)
-    return _form_page(request, member, form)
+    return _form_page(request, member, form, seen=seen, clash=clash)
 
 
-def _form_page(request: HttpRequest, member: Member, form: TaskForm) -> HttpResponse:
+def _form_page(request: HttpRequest, member: Member, form: TaskForm, *, seen: str, clash: Task | None) -> HttpResponse:
     def in_use(field: str) -> list[str]:
         return sorted(filter(None, member.project.tasks.values_list(field, flat=True).distinct()))
 
     context = {"form": form, "task": form.task, "domains": in_use("domain"), "categories": in_use("category")}
-    return render(request, "pages/task_form.html", context)
+    return render(request, "pages/task_form.html", context | {"seen": seen, "clash": clash})

@@ -10,18 +10,22 @@ from projects.access import member_view
 from projects.models import Member
 from stepmark.pages import filters
 from stepmark.pages.listing import Filter, Option, list_rows
-from stepmark.pages.states import LABELLED, runs_with_state
-from subgoals.models import Subgoal
+from stepmark.pages.states import LABELLED, TO_LABEL, runs_with_state
+from subgoals.models import Plan, Subgoal
 from trajectories.models import Run, Task
 
+_INCLUDED = Q(excluded=False)
 _PLANNED = Q(subgoal_count__isnull=False)
 STATES = [
-    Option("no-plan", "No plan", Q(subgoal_count__isnull=True)),
-    Option("planned", "Has a plan", _PLANNED),
-    Option("to-label", "Runs left to label", _PLANNED & Q(labelled_count__lt=F("run_count"))),
+    Option("no-plan", "No plan", _INCLUDED & Q(subgoal_count__isnull=True)),
+    Option("unapproved", "Plan not approved", _INCLUDED & Q(unapproved=True)),
+    Option("planned", "Has a plan", _INCLUDED & _PLANNED),
+    Option("to-label", "Runs left to label", Q(to_label=True)),
     Option("labelled", "All runs labelled", Q(run_count__gt=0, labelled_count=F("run_count"))),
     Option("no-runs", "No runs", Q(run_count=0)),
-    Option("no-file", "No task file", Q(placeholder=True)),
+    Option("no-file", "No task file", _INCLUDED & Q(placeholder=True)),
+    Option("included", "Not excluded", _INCLUDED),
+    Option("excluded", "Excluded", ~_INCLUDED),
 ]
 SORTS = {
     "task": ["domain", "key"],
@@ -51,11 +55,19 @@ def tasks(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _tasks_with_counts(member: Member) -> QuerySet[Task]:
     runs = Run.objects.filter(task=OuterRef("pk"))
-    labelled = runs_with_state(member).filter(state__in=LABELLED, task=OuterRef("pk"))
+    stated = runs_with_state(member).filter(task=OuterRef("pk"))
+    unapproved = Plan.objects.filter(
+        task=OuterRef("pk"), submission__replaced_by__isnull=True, submission__final_of__isnull=True
+    )
+    approved_later = Plan.objects.filter(
+        task=OuterRef("task"), version__gt=OuterRef("version"), submission__final_of__isnull=False
+    )
     last_subgoal = Subgoal.objects.filter(plan__task=OuterRef("pk")).order_by("-plan__version", "-number")
-    return member.project.tasks.defer("original").annotate(
+    tasks = member.project.tasks.defer("original").alias(to_label=Exists(stated.filter(state__in=TO_LABEL)))
+    return tasks.annotate(
         run_count=_count(runs),
-        labelled_count=_count(labelled),
+        labelled_count=_count(stated.filter(state__in=LABELLED)),
+        unapproved=Exists(unapproved.exclude(Exists(approved_later))),
         subgoal_count=Subquery(last_subgoal.values("number")[:1]),
         run_wording=Subquery(runs.exclude(instruction="").order_by("slug").values("instruction")[:1]),
     )

@@ -9,4 +9,5 @@ urlpatterns = [
     path("tasks/new", task_form.write, name="task-new"),
     path("tasks/<int:pk>", task_page.task, name="task"),
     path("tasks/<int:pk>/edit", task_form.edit, name="task-edit"),
+    path("tasks/<int:pk>/exclude", task_page.exclude, name="task-exclude"),
 ]

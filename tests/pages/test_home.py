@@ -1,3 +1,7 @@
+from annotate import flags, review, submissions
+from annotate.models import Flag
+from subgoals.plan_editing import edit_plan
+from subgoals.plans import NewSubgoal
 from tests.study import make_labelling, make_plan, make_run, make_task
 
 
@@ -19,6 +23,32 @@ def test_each_role_is_offered_its_own_work(client_of, annotator, reviewer, lead,
     run = make_run(make_task(project), steps=1)
     make_plan(run.task)
     make_labelling(run, "1c")
-    offers = ["Label the next run", "Open the report", "Export a dataset"]
+    offers = ["Take the next item", "1 item waits for you", "Open the report", "Export a dataset"]
     offered = [[offer in home(client_of(member)) for offer in offers] for member in (annotator, reviewer, lead)]
-    assert offered == [[True, False, False], [False, True, False], [False, True, True]]
+    assert offered == [[True, False, False, False], [True, True, True, False], [True, True, True, True]]
+
+
+def test_a_plan_is_offered_to_the_reviewer_who_did_not_write_it(client_of, lead, reviewer, project):
+    edit_plan(task=make_task(project), member=lead, subgoals=[NewSubgoal("One")], base=0)
+    assert "Approve plans" in home(client_of(reviewer))
+    assert "Approve plans" not in home(client_of(lead)) and "Your plans need someone else" in home(client_of(lead))
+
+
+def test_work_that_was_sent_back_leads_the_page(client_of, annotator, reviewer, project):
+    run = make_run(make_task(project), steps=1)
+    make_plan(run.task)
+    sent = make_labelling(run, "1c", rater=annotator).submission
+    review.send_back(member=reviewer, item=sent.item, seen=review.mark(sent.item), to=[sent], text="No", comments={})
+    assert "Work has come back to you" in home(client_of(annotator))
+
+
+def test_open_flags_reach_the_lead(client_of, annotator, lead, project):
+    item = submissions.run_item(make_run(make_task(project)), "subgoals")
+    flags.pass_up(member=annotator, item=item, reason=Flag.Reason.BROKEN, text="", holds_back=True)
+    assert ["See the flags" in home(client_of(member)) for member in (lead, annotator)] == [True, False]
+
+
+def test_a_lead_is_told_to_invite_people_until_someone_joins(client_of, lead, request):
+    assert "Invite people" in home(client_of(lead))
+    request.getfixturevalue("annotator")
+    assert "Invite people" not in home(client_of(lead))

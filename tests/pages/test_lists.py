@@ -1,11 +1,14 @@
 import re
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from annotate import drafts, submissions
-from annotate.models import Draft
+from annotate import assignments, drafts, submissions
+from annotate.models import Draft, Queue, Rater, WorkItem
+from stepmark.pages.states import State
+from stepmark.pages.task_list import STATES
+from subgoals.plans import NewSubgoal, save_plan
 from tests.study import make_labelling, make_plan, make_run, make_task
 from trajectories.models import Agent, Run
 
@@ -56,17 +59,40 @@ def test_pages_hold_each_run_once_and_keep_the_filters(listed, client_of, lead, 
     assert "?domain=os&amp;page=2" in client_of(lead).get("/p/study/runs?domain=os").text
 
 
-def test_each_state_finds_its_run(listed, lead, task, project):
-    runs = {
-        state: make_run(task, steps=1) for state in ("unlabelled", "draft", "submitted", "awaiting-review", "final")
-    }
-    runs["no-plan"] = make_run(make_task(project))
+def test_each_state_finds_its_run(listed, lead, reviewer, task, project):
+    states = ("unlabelled", "draft", "needs-rater", "awaiting-review", "final", "returned")
+    runs = {state: make_run(task, steps=1) for state in states}
+    runs |= {state: make_run(make_task(project, excluded=state == "excluded")) for state in ("no-plan", "excluded")}
+    runs |= {"unapproved": make_run(make_task(project)), "no-steps": make_run(make_task(project), steps=0)}
+    save_plan(task=runs["unapproved"].task, rater=submissions.rater_of(lead), subgoals=[NewSubgoal("One")])
     start_draft(lead, runs["unlabelled"], revision=0)
     start_draft(lead, runs["draft"], revision=1)
-    for state, rater in [("submitted", "a"), ("submitted", "a"), ("awaiting-review", "a"), ("awaiting-review", "b")]:
-        make_labelling(runs[state], "1c", rater=rater)
+    make_labelling(runs["unlabelled"], "1c", rater="judge", kind="model")
+    Queue.objects.update(raters=2)
+    Rater.objects.create(project=project, name="stand-in", kind="script", stands_in=True)
+    for state in ("needs-rater", "awaiting-review"):
+        make_labelling(runs[state], "1c", rater="stand-in", kind="script")
+    make_labelling(runs["awaiting-review"], "1c")
     make_labelling(runs["final"], "1c", final=True)
+    sent = make_labelling(runs["returned"], "1c", rater=lead).submission
+    assignments.hand_back(sent.item, sent.rater)
     assert {state: listed(lead, "runs", state=state) for state in runs} == {state: [run] for state, run in runs.items()}
+    assert [listed(lead, "tasks", state=state) for state in ("excluded", "unapproved", "no-plan")] == [
+        [runs["excluded"].task],
+        [runs["unapproved"].task],
+        sorted([runs["no-plan"].task, runs["no-steps"].task], key=str),
+    ]
+
+
+def test_a_run_with_no_steps_asks_for_no_plan(client_of, lead, project):
+    make_run(make_task(project), steps=0)
+    assert "Write a plan" not in client_of(lead).get("/p/study/runs").text
+
+
+def test_trials_are_in_order_for_those_who_see_agents(listed, client_of, lead, task):
+    runs = [make_run(task, slug=slug) for slug in "cab"]
+    assert listed(lead, "runs") == listed(lead, "runs", sort="agent") == runs
+    assert list(client_of(lead).get(f"/p/study/tasks/{task.pk}/plan").context["runs"]) == runs
 
 
 def test_a_task_counts_its_current_subgoals_and_labelled_runs(listed, lead, task):
@@ -113,16 +139,11 @@ def test_ten_times_the_data_takes_the_same_queries(client_of, lead, task, projec
 
 def test_nothing_hidden_changes_a_blind_members_pages(client_of, annotator, reviewer, task, project):
     first, second = make_run(task, steps=1, score=0), make_run(task, steps=1, score=1)
-    queries = [
-        "",
-        "q=secret",
-        "agent=secret",
-        "score=full",
-        "sort=-score",
-        "sort=agent",
-        "state=final",
-        "state=submitted",
-    ]
+    own, stepless = make_run(task, steps=1), make_run(task, steps=0)
+    mine = make_labelling(own, "1c", rater=annotator)
+    states = [*State.values, *(option.value for option in STATES)]
+    queries = ["", "q=secret", "agent=secret", "score=full", *(f"state={state}" for state in states)]
+    queries += [f"sort={name}" for name in ("-score", "agent", "labelled")]
     paths = ["", f"tasks/{task.pk}", *(f"{name}?{query}" for name in ("tasks", "runs") for query in queries)]
 
     def pages(member):
@@ -135,8 +156,23 @@ def test_nothing_hidden_changes_a_blind_members_pages(client_of, annotator, revi
     Run.objects.filter(pk=second.pk).update(score=None)
     make_labelling(first, "1c", final=True)
     make_labelling(second, "-")
+    make_labelling(stepless, "-")
+    make_labelling(own, "-", final=True)
+    WorkItem.objects.filter(run__in=[first, mine.run]).update(gold=WorkItem.Gold.HIDDEN)
     assert pages(annotator) == blind
     assert all(after != before for after, before in zip(pages(reviewer), sighted, strict=True))
+
+
+def test_a_plans_feasibility_changes_no_blind_page(client_of, annotator, project):
+    def pages(infeasible):
+        with transaction.atomic():
+            task = make_run(make_task(project, "same", pk=7), slug="same").task
+            make_plan(task, infeasible=infeasible)
+            texts = [client_of(annotator).get(f"/p/study/{path}").text for path in ("", "tasks", "runs", "tasks/7")]
+            transaction.set_rollback(True)
+        return [re.sub(r'value="\w{64}"', "", text) for text in texts]
+
+    assert pages([]) == pages([1])
 
 
 def test_a_blind_list_is_in_the_order_of_the_random_slugs(listed, annotator, task):
@@ -154,3 +190,12 @@ def test_search_and_sort_stay_in_the_address(page_of, lead, task, project):
     page.wait_for_url(re.compile("q=rename.*sort=-steps"))
     page.reload()
     assert (page.locator("tbody tr").count(), page.get_by_label("Search").input_value()) == (1, "rename")
+
+
+@pytest.mark.browser
+def test_a_search_after_the_sign_in_expired_asks_to_sign_in_and_is_kept(page_of, lead, task):
+    page = page_of(lead)
+    page.goto("/p/study/tasks")
+    page.context.clear_cookies(name="stepmark_session")
+    page.get_by_label("Search").fill("rename")
+    page.wait_for_url(re.compile("/sign-in.*rename"))

@@ -1,6 +1,7 @@
 import pytest
 
 from annotate.submissions import rater_of
+from stepmark.pages.task_saving import mark
 from subgoals.plans import NewSubgoal, save_plan
 from tests.study import make_labelling, make_plan, make_run, make_task
 
@@ -15,14 +16,14 @@ def page(client, task):
 
 
 def edit(client, task, **fields):
-    response = client.post(f"/p/study/tasks/{task.pk}/edit", fields)
+    response = client.post(f"/p/study/tasks/{task.pk}/edit", {"seen": mark(task), **fields})
     task.refresh_from_db()
     return response
 
 
 def test_each_plan_version_counts_its_labellings(client_of, lead, task):
     make_plan(task, 1)
-    make_labelling(make_run(task, steps=1), "1c")
+    make_labelling(make_run(task, steps=1), "-")
     make_plan(task, 2)
     versions = page(client_of(lead), task).context["versions"]
     assert [(one["version"], one["labellings"]) for one in versions] == [(2, 0), (1, 1)]
@@ -93,3 +94,44 @@ def test_a_written_task_without_runs_can_be_renamed(client_of, reviewer, project
     task = make_task(project)
     edit(client_of(reviewer), task, instruction="Same", domain="gimp", key="better")
     assert str(task) == "gimp/better"
+
+
+def test_a_form_that_is_sent_again_makes_no_second_task_unasked(client_of, reviewer, project):
+    client, url = client_of(reviewer), "/p/study/tasks/new"
+    form = {"instruction": "Mine", "seen": client.get(url).context["seen"]}
+    assert client.post(url, form).url == client.post(url, form).url
+    asked = client.post(url, {**form, "instruction": "Another"})
+    assert "saved this form once already" in asked.text and project.tasks.count() == 1
+    client.post(url, {"instruction": "Another", "seen": asked.context["seen"]})
+    assert project.tasks.count() == 2
+
+
+def test_an_edit_over_an_unseen_one_shows_it_first(client_of, reviewer, lead, task):
+    opened = mark(task)
+    edit(client_of(lead), task, instruction="Theirs")
+    asked = edit(client_of(reviewer), task, instruction="My words", seen=opened)
+    assert task.instruction == "Theirs" and "Theirs" in asked.text and "My words" in asked.text
+    edit(client_of(reviewer), task, instruction="My words", seen=asked.context["seen"])
+    assert task.instruction == "My words"
+
+
+def test_a_lead_excludes_a_task_with_a_reason_and_includes_it_again(client_of, lead, annotator, task):
+    def post(**fields):
+        client_of(lead).post(f"/p/study/tasks/{task.pk}/exclude", fields)
+        task.refresh_from_db()
+        return task.excluded
+
+    assert (post(text=" "), post(text="Cannot be done")) == (False, True)
+    assert ["Cannot be done" in page(client_of(member), task).text for member in (lead, annotator)] == [True, False]
+    assert not post(include="")
+
+
+def test_each_version_shows_its_approval(client_of, lead, reviewer, task):
+    make_plan(task)
+    save_plan(task=task, rater=rater_of(lead), subgoals=[NewSubgoal("Better")])
+    versions = page(client_of(lead), task).context["versions"]
+    assert [(one["standing"].label, one["in_use"]) for one in versions] == [
+        ("Awaiting approval", False),
+        ("Approved", True),
+    ]
+    assert ["Review version 2" in page(client_of(member), task).text for member in (lead, reviewer)] == [False, True]

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from subgoals.plans import current_plan
-from tests.study import make_plan, make_run, make_task
+from tests.study import make_labelling, make_plan, make_run, make_task
 
 pytestmark = pytest.mark.browser
 
@@ -47,19 +47,19 @@ def test_a_plan_is_typed_without_the_mouse_and_leads_back(open_editor, task):
     for key in ("Tab", "Tab", "Space", "Enter"):
         page.keyboard.press(key)
     rows = saved(page, task, "text", "app", "feasible")
-    assert rows == [("Sum it", "calc", True), ("Mail it", "mail", True), ("Send it", "mail", False)]
+    assert rows == [("Sum it", "", True), ("Mail it", "mail", True), ("Send it", "mail", False)]
     assert page.url.endswith("/p/study/runs")
 
 
 def test_lists_and_spreadsheet_cells_are_pasted_as_rows(open_editor):
     page = open_editor()
     for text, texts, apps in [
-        ("Subgoals:\r\n1. Open\r\n   the file\r\n2) Save", ["Open the file", "Save"], ["calc", "calc"]),
-        ("- [ ] Open\n\n• Save\n", ["Open", "Save"], ["calc", "calc"]),
-        ("3.5 inches wide\n-5 degrees", ["3.5 inches wide", "-5 degrees"], ["calc", "calc"]),
-        ("1、開く\n2、保存", ["開く", "保存"], ["calc", "calc"]),
-        ("1.\tOpen\n2.\tSave", ["Open", "Save"], ["calc", "calc"]),
-        ('Subgoal\tApp\n"Type ""a""\nand b"\tgimp\nSave\t\n', ['Type "a" and b', "Save"], ["gimp", "gimp"]),
+        ("Subgoals:\r\n1. Open\r\n   the file\r\n2) Save", ["Open the file", "Save"], ["", ""]),
+        ("- [ ] Open\n\n• Save\n", ["Open", "Save"], ["", ""]),
+        ("3.5 inches wide\n-5 degrees", ["3.5 inches wide", "-5 degrees"], ["", ""]),
+        ("1、開く\n2、保存", ["開く", "保存"], ["", ""]),
+        ("1.\tOpen\n2.\tSave", ["Open", "Save"], ["", ""]),
+        ('Subgoal\tApp\n"Type ""a""\nand b"\tgimp\nSave\t\n', ['Type "a" and b', "Save"], ["gimp", ""]),
         ("chrome\tFind it\ncalc\tSum it", ["Find it", "Sum it"], ["chrome", "calc"]),
     ]:
         page.evaluate(PASTE, text)
@@ -71,7 +71,7 @@ def test_an_application_carries_down_to_pasted_rows(open_editor):
     page = open_editor()
     page.evaluate(PASTE, "a\nb\nc")
     page.get_by_label("Application of subgoal 2").fill("chrome")
-    assert shown(page, "app") == ["calc", "chrome", "chrome"]
+    assert shown(page, "app") == ["", "chrome", "chrome"]
 
 
 def test_rows_keep_their_keys_when_moved_by_keyboard_and_by_mouse(open_editor, task):
@@ -140,3 +140,23 @@ def test_another_run_can_be_previewed(open_editor, task):
     page = open_editor()
     page.get_by_label("Run to preview").select_option("b")
     expect(page.locator(".plan-steps li")).to_have_count(4)
+
+
+def test_pasted_rows_take_a_tasks_only_application(open_editor, task):
+    task.apps = ["calc"]
+    task.save()
+    page = open_editor()
+    page.evaluate(PASTE, "a\nb")
+    assert shown(page, "app") == ["calc", "calc"]
+
+
+def test_a_lone_author_is_told_what_returns_and_keeps_it_by_a_tick(open_editor, task):
+    make_plan(task)
+    labelling = make_labelling(make_run(task), "1p 1c 2c")
+    page = open_editor()
+    page.keyboard.type(", reworded")
+    expect(page.locator("#forecast")).to_contain_text("2 steps in 1 run will return")
+    page.get_by_label("Subgoal 1 means the same").check()
+    expect(page.locator("#forecast")).to_contain_text("no step returns")
+    saved(page, task, "text")
+    assert labelling.run.labellings.latest("pk").plan_version == 2

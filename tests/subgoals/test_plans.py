@@ -34,7 +34,8 @@ def test_an_annotator_writes_a_missing_plan_and_corrects_it(save, annotator, tas
 
 def test_only_a_reviewer_changes_someone_elses_plan(save, client_of, annotator, reviewer, task):
     make_plan(task)
-    assert editor(client_of(annotator), task).status_code == save(annotator, 1, "Mine").status_code == 403
+    assert editor(client_of(annotator), task).status_code == 403
+    assert "Ask a reviewer" in save(annotator, 1, "Mine").json()["detail"]
     assert editor(client_of(reviewer), task).status_code == save(reviewer, 1, "Mine").status_code == 200
 
 
