@@ -20,6 +20,7 @@ from stats.bootstrap import Share
 Gold = WorkItem.Gold
 
 _GOLD_IN_STRETCH = 4
+_UNFINISHED = (*Assignment.LIVE, Assignment.State.ABANDONED)
 
 
 class Standing(StrEnum):
@@ -35,9 +36,9 @@ class Round:
 
     pass_mark: float
     marks: list[Share] = field(default_factory=list)  # By task.
-    unanswered: int = 0  # Of the marks: skipped, abandoned or answered with the key in sight, and so all wrong.
+    unanswered: int = 0  # Of the marks: skipped or answered with the key in sight, and so all wrong.
     to_come: list[WorkItem] = field(default_factory=list)
-    in_hand: int = 0
+    in_hand: int = 0  # Held, or left until the hold ran out.
 
     @property
     def left(self) -> int:
@@ -64,7 +65,7 @@ class Round:
         """What its owner is told."""
         score = f"{self.same} of your {self.asked} answers matched the key, and the pass mark is {self.pass_mark:.0%}."
         if self.unanswered:
-            score += " An item that was skipped, left unfinished or done after seeing its key counts as all wrong."
+            score += " An item that was skipped, or done after seeing its key, counts as all wrong."
         return {
             Standing.UNDER_WAY: f"The qualifying round comes first, and you have {self.left} of its items left.",
             Standing.PASSED: f"You passed the qualifying round. {score}",
@@ -98,10 +99,11 @@ def require_qualified(member: Member, queue: Queue) -> None:
 
 def resumable(rater: Rater, queue: Queue) -> WorkItem | None:
     """Gold whose hold ran out. It is to come back as an ordinary item does, though it has no vacancy."""
-    lapsed = rater.assignments.filter(state=Assignment.State.ABANDONED, gold=OuterRef("gold"), item=OuterRef("pk"))
-    if queue.kind != WorkItem.Kind.LABELLING:
+    lapsed = rater.assignments.filter(state=Assignment.State.ABANDONED).exclude(gold="").values("item")
+    if queue.kind != WorkItem.Kind.LABELLING or not lapsed.exists():
         return None
-    item: WorkItem | None = finals(queue).exclude(gold="").filter(Exists(lapsed), hindrance="").order_by("pk").first()
+    unanswered = finals(queue).exclude(gold="").exclude(submissions__rater=rater)
+    item: WorkItem | None = unanswered.filter(pk__in=lapsed, hindrance="").order_by("pk").first()
     return item
 
 
@@ -139,7 +141,7 @@ def finals(queue: Queue) -> QuerySet[Any]:
 
 def round_owed(member: Member, queue: Queue) -> Round | None:
     """None if the queue has no qualifying round, or the member need not pass it."""
-    if member.reviews or not _in_round(queue).exists():
+    if member.reviews or not in_round(queue).exists():
         return None
     rater = submissions.rater_of(member)
     if queue.admitted.filter(pk=rater.pk).exists() or at_work(queue).filter(pk=rater.pk).exists():
@@ -150,22 +152,23 @@ def round_owed(member: Member, queue: Queue) -> Round | None:
 def at_work(queue: Queue) -> QuerySet[Rater]:
     """Those who have had ordinary work in the queue. No round, nor any change to one, shuts them out."""
     given = Assignment.objects.filter(rater=OuterRef("pk"), item__in=queue.items).exclude(gold=Gold.QUALIFYING)
-    in_round = Assignment.objects.filter(rater=OuterRef("rater"), item=OuterRef("item"), gold=Gold.QUALIFYING)
-    submitted = Submission.objects.filter(~Exists(in_round), rater=OuterRef("pk"), item__in=queue.items)
+    qualifying = Assignment.objects.filter(rater=OuterRef("rater"), item=OuterRef("item"), gold=Gold.QUALIFYING)
+    submitted = Submission.objects.filter(~Exists(qualifying), rater=OuterRef("pk"), item__in=queue.items)
     worked = Exists(given.exclude(state=Assignment.State.SKIPPED)) | Exists(submitted)
     return Rater.objects.filter(worked, project=queue.project_id)
 
 
 def rounds(queue: Queue, raters: Sequence[Rater]) -> dict[int, Round]:
     """By the rater's id, in a constant number of queries. Only a first submission counts, so no correction helps."""
-    in_round = finals(queue).filter(pk__in=_in_round(queue)).order_by("position", "pk")
-    items = list(in_round.select_related("project", "run", "final__labelling__protocol"))
+    listed = finals(queue).filter(pk__in=in_round(queue)).order_by("position", "pk")
+    items = list(listed.select_related("project", "run", "final__labelling__protocol"))
     given = {(one.item_id, one.rater_id): one for one in Assignment.objects.filter(item__in=items, rater__in=raters)}
     answered = Labelling.objects.filter(submission__item__in=items, submission__rater__in=raters).order_by("-pk")
-    first = {
-        (one.submission.item_id, one.submission.rater_id): one
-        for one in answered.select_related("submission", "protocol")
-    }
+    keyed = {item.pk: item.final.labelling.plan_version for item in items}
+    # A labelling that was carried to the key's plan stands for the one that it was carried from.
+    oldest_last = answered.select_related("submission", "protocol")
+    best_last = sorted(oldest_last, key=lambda one: one.plan_version == keyed[one.submission.item_id])
+    first = {(one.submission.item_id, one.submission.rater_id): one for one in best_last}
     knowing = defaultdict(set)
     for item_id, user_id in _knowledge(items):
         knowing[item_id].add(user_id)
@@ -177,7 +180,7 @@ def rounds(queue: Queue, raters: Sequence[Rater]) -> dict[int, Round]:
             if assignment is None:
                 if not (item.hindrance or labelling or rater.user_id in knowing[item.pk]):
                     theirs.to_come.append(item)
-            elif labelling is None and assignment.state in Assignment.LIVE:
+            elif labelling is None and assignment.gold == Gold.QUALIFYING and assignment.state in _UNFINISHED:
                 theirs.in_hand += not item.hindrance
             elif labelling is None or assignment.gold == Gold.QUALIFYING:
                 _mark(theirs, item, labelling)
@@ -193,7 +196,7 @@ def _mark(theirs: Round, item: WorkItem, labelling: Labelling | None) -> None:
         theirs.unanswered += not unaided
 
 
-def _in_round(queue: Queue) -> QuerySet[WorkItem]:
+def in_round(queue: Queue) -> QuerySet[WorkItem]:
     return queue.items.filter(gold=Gold.QUALIFYING, run__task__excluded=False)
 
 

@@ -23,12 +23,19 @@ class Candidate:
         return _TONES.get(self.standing, "")
 
     @property
+    def waits(self) -> bool:
+        """For a lead to act."""
+        return self.standing in (gold.Standing.FAILED, gold.Standing.STUCK)
+
+    @property
     def score(self) -> Estimate:
         return estimate_rate(self.taken.marks if self.taken else [], if_empty="no item done")
 
 
 def candidates(queue: Queue) -> list[Candidate]:
-    """Those who wait for the lead come first."""
+    """Those who wait for the lead come first. Empty if the queue has no round."""
+    if not gold.in_round(queue).exists():
+        return []
     members = queue.project.members.filter(role=Role.ANNOTATOR).select_related("user").order_by("user__username")
     raters = {rater.user_id: rater for rater in queue.project.raters.filter(user__in=members.values("user"))}
     rounds = gold.rounds(queue, list(raters.values()))
@@ -46,4 +53,4 @@ def candidates(queue: Queue) -> list[Candidate]:
         unbegun = taken.to_come and not (taken.marks or taken.in_hand)
         return Candidate(member, rater, "not started" if unbegun else taken.standing, False, taken)
 
-    return sorted(map(candidate, members), key=lambda one: (one.tone not in ("error", "warning"), one.is_in))
+    return sorted(map(candidate, members), key=lambda one: (not one.waits, one.is_in))

@@ -23,6 +23,9 @@ def qualifying_feedback(request: HttpRequest, member: Member, pk: int) -> HttpRe
     if not (is_own or member.leads) or not gold.feedback_url(submission):
         raise Http404
     context: dict[str, Any] = {"run": labelling.run, "submission": submission, "is_own": is_own}
+    if item.final:  # As in the round: their first answers, as carried to the key's plan.
+        theirs = Labelling.objects.filter(submission__item=item, submission__rater=submission.rater)
+        labelling = theirs.filter(plan_version=item.final.labelling.plan_version).order_by("pk").first() or labelling
     if item.final and (grade := grading.grade(labelling, key := item.final.labelling)):
         submissions.note_shown(member, item.final)
         submissions.note_shown(member, submission)

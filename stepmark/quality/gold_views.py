@@ -1,11 +1,12 @@
 """The pages on which a lead sets up gold."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -29,8 +30,11 @@ from stepmark.quality.gold_forms import DrawForm, MarkForm, SettingsForm
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     offered = [queue for queue in queues(member.project) if queue.kind == WorkItem.Kind.LABELLING]
     queue = chosen_queue(request, offered, offered[0])
-    done = Q(assignments__state=Assignment.State.SUBMITTED) & ~Q(assignments__gold="")
-    marked = _listed(queue).exclude(gold="").annotate(done=Count("assignments", filter=done)).order_by("position", "pk")
+    marked = list(_listed(queue).exclude(gold="").order_by("position", "pk"))
+    submitted = Assignment.objects.filter(item__in=marked, state=Assignment.State.SUBMITTED).exclude(gold="")
+    done = Counter(submitted.values_list("item", flat=True))
+    for item in marked:
+        item.done = done[item.pk]
     qualifying = [item for item in marked if item.gold == WorkItem.Gold.QUALIFYING]
     context = {
         "queues": offered,
@@ -38,7 +42,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         "qualifying": qualifying,
         "hidden": [item for item in marked if item.gold == WorkItem.Gold.HIDDEN],
         "free": gold.finals(queue).filter(gold="", hindrance="").count(),
-        "candidates": candidates(queue) if qualifying else [],
+        "candidates": candidates(queue),
         "form": SettingsForm(
             initial={"gold_share": round(100 * queue.gold_share), "pass_mark": round(100 * queue.pass_mark)}
         ),

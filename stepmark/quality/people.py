@@ -35,6 +35,10 @@ class Agreement:
         return len(self.series)
 
     @property
+    def tasks(self) -> int:
+        return len({share.cluster for _, share in self.series})
+
+    @property
     def unchanged(self) -> int:
         return sum(share.part == share.whole for _, share in self.series)
 

@@ -18,6 +18,7 @@ from projects.access import member_view
 from projects.models import Member, Role
 from stepmark.pages.listing import PAGE_SIZE
 from stepmark.quality import haste
+from stepmark.quality.candidates import candidates
 from stepmark.quality.chart import charts
 from stepmark.quality.choosing import chosen_queue
 from stepmark.quality.ledger import Ledger, Piece
@@ -44,6 +45,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     idle = project.members.filter(role=Role.ANNOTATOR).exclude(user__raters__in=[person.rater for person in team])
     context = {
         "progress": [progress(one, ledger.items(one), today) for one in shown],
+        "waiting": [(one, who.member) for one in shown if one.is_open for who in candidates(one) if who.waits],
         "queues": shown,
         "queue": queue,
         "team": list(zip(team, charts([person.beside.series for person in team]), strict=True)),

@@ -122,7 +122,7 @@ def test_failing_stops_work_until_a_lead_admits(project, annotator, always):
     assert queue.next_item(annotator).gold == ""
 
 
-@pytest.mark.parametrize("trick", ["skip", "flag", "abandon", "correct", "peek", "skip ordinary"])
+@pytest.mark.parametrize("trick", ["skip", "flag", "correct", "peek", "skip ordinary"])
 def test_there_is_no_way_round_the_mark(project, annotator, always, trick):
     make_gold(project, QUALIFYING, 2)
     do_next(annotator)
@@ -130,7 +130,6 @@ def test_there_is_no_way_round_the_mark(project, annotator, always, trick):
     {
         "skip": lambda: pass_up(annotator, item),
         "flag": lambda: pass_up(annotator, item, flag=True),
-        "abandon": lambda: lapse(project),
         "correct": lambda: [submit(annotator, item.run, answers) for answers in (ALL_WRONG, KEY)],
         "peek": lambda: (submissions.note_shown(annotator, item.final), submit(annotator, item.run)),
         "skip ordinary": lambda: (pass_up(annotator, item), pass_up(annotator, always.items.filter(gold="").first())),
@@ -144,6 +143,23 @@ def test_gold_whose_hold_ran_out_can_be_resumed_but_is_never_due_again(project, 
     queue.next_item(annotator)
     lapse(project)
     assert (gold.resumable(submissions.rater_of(annotator), always), gold.due(annotator, always)) == (item, None)
+
+
+def test_letting_a_hold_run_out_leaves_the_round_unfinished(project, annotator, always):
+    make_gold(project, QUALIFYING, 2)
+    do_next(annotator)
+    queue.next_item(annotator)
+    lapse(project)
+    with pytest.raises(Refused, match="1 of its items left"):
+        gold.require_qualified(annotator, always)
+
+
+def test_a_mark_outlasts_a_new_plan_that_its_labels_carry_to(project, annotator, always):
+    [item] = make_gold(project, QUALIFYING)
+    do_next(annotator, ALL_WRONG.replace("-", "1n"))
+    make_plan(item.run.task, infeasible=[2])
+    with pytest.raises(Refused, match="0 of your 5"):
+        gold.require_qualified(annotator, always)
 
 
 def test_the_round_is_not_for_reviewers_nor_those_already_at_work(project, annotator, reviewer, always):

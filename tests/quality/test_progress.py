@@ -81,6 +81,12 @@ def test_a_correction_adds_time_but_no_item(project, annotator, reviewer, dashbo
     assert (len(found.pieces), found.sent_back, found.holds, found.seconds_a_step.value) == (1, 1, 0, 6)
 
 
+def test_someone_who_failed_the_round_is_brought_to_the_leads_notice(project, annotator, dashboard):
+    make_gold(project, "qualifying")
+    do_next(annotator, ALL_WRONG)
+    assert "annotator has not passed" in dashboard().text
+
+
 def test_a_removed_member_stays_listed_and_holds_nothing(project, annotator, dashboard):
     make_runs(project, 2)
     do_next(annotator)
