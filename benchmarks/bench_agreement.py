@@ -134,7 +134,7 @@ def intervals(studies: int) -> list[Figure]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=600, help="simulated for each case")
+    parser.add_argument("--studies", type=int, default=1000, help="simulated for each case")
     parser.add_argument("--only", choices=["speed", "intervals"])
     options = parser.parse_args()
     figures = [] if options.only == "intervals" else speed()

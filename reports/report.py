@@ -56,6 +56,10 @@ class Table:
     note: str = ""
     first_rows: int | None = None  # The rest are folded away on a page, and left out on a terminal.
 
+    @property
+    def folded_rows(self) -> int:
+        return len(self.rows) - len(self.rows[: self.first_rows])
+
 
 @dataclass(frozen=True)
 class Matrix:

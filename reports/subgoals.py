@@ -29,7 +29,7 @@ APART = {
 }
 INTERVALS = (
     "Intervals resample whole tasks, smoothed by half a made-up task that scores 0 and half a one that scores 1. "
-    "With few tasks they come mostly from that smoothing, and more runs of the same tasks do not narrow them."
+    "On one or two tasks they come mostly from that smoothing. More runs of the same tasks do not narrow them."
 )
 
 
@@ -132,12 +132,12 @@ def _warnings(used: Counter[Rater], scored: list[ScoredRun]) -> list[str]:
     warnings = []
     for kind in (Rater.Kind.SCRIPT, Rater.Kind.MODEL):
         if raters := sorted((rater for rater in used if rater.kind == kind), key=str):
+            stand_ins = ", ".join(rater.name for rater in raters if rater.stands_in)
             warnings.append(
                 f"Labels by {kind.value}s, not by people, are behind {sum(used[rater] for rater in raters):,} of the "
                 f"{used.total():,} scored runs: {', '.join(rater.name for rater in raters)}."
+                + (stand_ins and f" Counted as stand-ins for people: {stand_ins}.")
             )
-    if stand_ins := sorted(rater.name for rater in used if rater.stands_in):
-        warnings.append(f"The project counts these as stand-ins for people: {', '.join(stand_ins)}.")
     if own := _self_reviewed(scored):
         warnings.append(
             f"Self-reviewed finals are behind {own:,} of the {used.total():,} scored runs: "

@@ -32,8 +32,8 @@ def print_report(report: Report) -> None:
 
 def _grid(table: Table) -> Grid:
     rows = table.rows[: table.first_rows]
-    more = len(table.rows) - len(rows)
-    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, padding=0, caption="More in --csv and --json." if more else None)
+    more = "More in --csv and --json." if table.folded_rows else None
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, padding=0, caption=more)
     grid.add_column(table.subject, overflow="fold")
     for column, cell in zip(table.columns, rows[0].cells, strict=True):
         # Counts are short, so their headings wrap and leave the room to the names.

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stats.bootstrap import Estimate, Share
-from stats.smoothing import Floats, Formula, estimates
+from stats.smoothing import DRAWS, Floats, Formula, estimates
 from stats.tally import Integers, Tally
 
 NOTHING_COMPARED = Estimate(None, None, 0, "no item has two answers")
 ONE_ANSWER = "only one answer was ever given"
+MANY_PAIRS, DRAWS_FOR_MANY = 2000, 400  # 200 raters make 19,900 pairs.
 
 
 def percent_agreement(tally: Tally) -> Estimate:
@@ -92,6 +93,7 @@ def kappas(tally: Tally) -> dict[tuple[int, int], Estimate]:
     shapes, shape_of = np.unique(np.array([clusters, used]), axis=1, return_inverse=True)
     shape_of = shape_of.ravel()
     rows_by_shape = np.split(np.argsort(shape_of[pair]), np.bincount(shape_of[pair]).cumsum())
+    draws = DRAWS_FOR_MANY if len(pairs) > MANY_PAIRS else DRAWS
     found: dict[int, Estimate] = {}
     for number, (height, columns) in enumerate(shapes.T.tolist()):
         members, at = np.flatnonzero(shape_of == number), rows_by_shape[number]
@@ -105,7 +107,7 @@ def kappas(tally: Tally) -> dict[tuple[int, int], Estimate]:
                 _totals(line, answer[at], counts, (len(members) * height, columns)).reshape(-1, height, columns)
                 for answer, counts in [(first, agreeing), (first, halves), (second, halves)]
             )
-            figures = estimates(_kappa, same, np.concatenate(sides, axis=2), same[:, :, :0], n[members])
+            figures = estimates(_kappa, same, np.concatenate(sides, axis=2), same[:, :, :0], n[members], draws)
         found.update(zip(pairs[members].tolist(), figures, strict=True))
     return {divmod(key, width): found[key] for key in sorted(found)}
 

@@ -19,17 +19,18 @@ Floats = NDArray[np.float64]
 Formula = Callable[[Floats, Floats, Floats], Floats]
 
 DRAWS = 2000
-_TAIL = DRAWS // 40
 _CLUSTERS_AT_ONCE = 256
-_COLUMNS_AT_ONCE = 128
+_NUMBERS_AT_ONCE = 256_000
 
 
-def estimates(formula: Formula, same: Floats, differing: Floats, other: Floats, n: NDArray[np.int64]) -> list[Estimate]:
+def estimates(
+    formula: Formula, same: Floats, differing: Floats, other: Floats, n: NDArray[np.int64], draws: int = DRAWS
+) -> list[Estimate]:
     """One estimate a group. The arrays are by group, cluster and column; `other` is resampled but not smoothed."""
     cuts = [same.shape[2], same.shape[2] + differing.shape[2]]
     totals = _in_fixed_order(np.concatenate([same, differing, other], axis=2))
-    at_once = max(1, _COLUMNS_AT_ONCE // totals.shape[2])
-    found = [_figures(formula, totals[start : start + at_once], cuts) for start in range(0, len(totals), at_once)]
+    at_once = max(1, _NUMBERS_AT_ONCE // draws // totals.shape[2])
+    found = [_figures(formula, totals[at : at + at_once], cuts, draws) for at in range(0, len(totals), at_once)]
     figures = np.concatenate(found).tolist()
     return [Estimate(value, (low, high), size) for (value, low, high), size in zip(figures, n.tolist(), strict=True)]
 
@@ -41,20 +42,21 @@ def _in_fixed_order(totals: Floats) -> Floats:
     return np.take_along_axis(totals, order[:, :, None], axis=1)
 
 
-def _figures(formula: Formula, totals: Floats, cuts: list[int]) -> Floats:
+def _figures(formula: Formula, totals: Floats, cuts: list[int], draws: int) -> Floats:
     """The figure and the ends of its interval, by group."""
     value = formula(*np.split(totals.sum(axis=1)[:, :, None], cuts, axis=1))[:, 0]
-    same, differing, other = np.split(_resampled(totals), cuts, axis=1)
-    agreeing, half, whole = _made_up_weights(cuts[0])
+    same, differing, other = np.split(_resampled(totals, draws), cuts, axis=1)
+    agreeing, half, whole = (weights[..., :draws] for weights in _made_up_weights(cuts[0]))
     seen_same, seen_differing, _ = np.split(totals, cuts, axis=2)
     seen = np.concatenate([seen_same, seen_differing.sum(axis=2, keepdims=True)], axis=2)
     bursts = _usual_bursts(seen)
     worst = np.maximum(bursts[:, -1], seen[:, :, -1].max(axis=1))
     same = same + bursts[:, :-1, None] * agreeing
     made_up = np.array([bursts[:, -1, None] * half, worst[:, None] * whole])[:, :, None] / differing.shape[1]
-    draws = np.sort([formula(same, differing + more, other) for more in made_up])
+    drawn = np.sort([formula(same, differing + more, other) for more in made_up])
     # Smoothing pulls away from the ends, and would leave perfect agreement outside its own interval.
-    low, high = np.minimum(draws[..., _TAIL - 1].min(axis=0), value), np.maximum(draws[..., -_TAIL].max(axis=0), value)
+    low = np.minimum(drawn[..., draws // 40 - 1].min(axis=0), value)
+    high = np.maximum(drawn[..., -(draws // 40)].max(axis=0), value)
     return np.stack([value, low, high], axis=1)
 
 
@@ -70,14 +72,14 @@ def _usual_bursts(counts: Floats) -> Floats:
     return bursts
 
 
-def _resampled(totals: Floats) -> Floats:
+def _resampled(totals: Floats, draws: int) -> Floats:
     groups, clusters, columns = totals.shape
     flat = totals.transpose(0, 2, 1).reshape(groups * columns, clusters)
-    sums = np.zeros((groups * columns, DRAWS))
+    sums = np.zeros((groups * columns, draws))
     for start in range(0, clusters, _CLUSTERS_AT_ONCE):
         some = flat[:, start : start + _CLUSTERS_AT_ONCE]
-        sums += some @ _weights(start)[: some.shape[1]]
-    return sums.reshape(groups, columns, DRAWS)
+        sums += some @ _weights(start)[: some.shape[1], :draws]
+    return sums.reshape(groups, columns, draws)
 
 
 @lru_cache(maxsize=8)

@@ -38,7 +38,9 @@ class Tally:
 
 def tally(blocks: Iterable[Block]) -> Tally:
     clusters: dict[Hashable, int] = {}
-    pairs, answers, compared = [np.empty((len(_PAIR), 0))], [np.empty((len(_ANSWER), 0))], 0
+    pairs: list[NDArray[np.float64]] = []
+    answers: list[NDArray[np.float64]] = []
+    compared = 0
     for block in blocks:
         rater, item = np.nonzero(block.answers != GAP)
         if not len(item):
@@ -51,18 +53,19 @@ def tally(blocks: Iterable[Block]) -> Tally:
         gave = np.zeros((len(rows), block.answers.shape[1]))
         gave[row, item] = 1
         given = gave.sum(axis=0)
-        compared += np.count_nonzero(given > 1)
+        compared += int(np.count_nonzero(given > 1))
         given = np.maximum(given, 1)
         answers.append(np.array([np.full(len(rows), cluster), what, gave @ (1 / given)]))
         values = 2 / np.maximum(given - 1, 1)
         weighed = (gave * np.array([np.ones_like(given), values, values / given])[:, None]) @ gave.T
         a, b = np.nonzero((who[:, None] < who) & (weighed[0] > 0))
         pairs.append(np.array([np.full(len(a), cluster), who[a], who[b], what[a], what[b], *weighed[:, a, b]]))
-    return Tally(_records(pairs, _PAIR), _records(answers, _ANSWER), len(clusters), int(compared))
+    return Tally(_records(pairs, _PAIR), _records(answers, _ANSWER), len(clusters), compared)
 
 
 def _records(parts: list[NDArray[np.float64]], layout: np.dtype[np.void]) -> NDArray[np.void]:
     records = np.empty(sum(part.shape[1] for part in parts), layout)
-    for number, name in enumerate(layout.names or ()):
-        records[name] = np.concatenate([part[number] for part in parts])
+    if parts:
+        for number, name in enumerate(layout.names or ()):
+            records[name] = np.concatenate([part[number] for part in parts])
     return records

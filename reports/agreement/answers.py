@@ -85,7 +85,8 @@ def _grid(question: Question, run: LabelledRun, stored: list[_Stored], length: i
     grid = np.full((len(stored), 1 if on_run else length, 1), GAP, np.int16)
     for row, side, (answers, steps) in zip(grid[:, :, 0], run.sides, stored, strict=True):
         if side.protocol_id in question.protocol_ids:
-            for step in [{"index": 1, "answers": answers}] if on_run else steps:
+            places: list[dict[str, Any]] = [{"index": 1, "answers": answers}] if on_run else steps
+            for step in places:
                 answer = step.get("answers", {}).get(question.name)
                 if answer is not None and len(numbers) <= DISTINCT_ANSWERS:
                     row[step["index"] - 1] = numbers.setdefault(answer, len(numbers))

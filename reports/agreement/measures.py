@@ -64,10 +64,9 @@ def of_runs(answers: Answers) -> list[RunFigures]:
 
 
 def _of_run(run: RunAnswers, questions: list[Question]) -> RunFigures:
-    on_run, on_steps = [], []
-    for question in questions:
-        if question.name in run.grids:
-            (on_run if question.on == "run" else on_steps).append(run.grids[question.name])
+    asked = [question for question in questions if question.name in run.grids]
+    on_run = [run.grids[question.name] for question in asked if question.on == "run"]
+    on_steps = [run.grids[question.name] for question in asked if question.on != "run"]
     return RunFigures(
         run.run,
         steps=_differing(np.concatenate(on_steps, axis=2)) if on_steps else Part(0, 0),

@@ -45,6 +45,7 @@ def sections(findings: Findings) -> list[Section]:
     found: list[Section] = [NO_DOUBLE_LABELS]
     if findings.runs:
         matrices = [_matrix(findings.scope, one) for one in findings.questions if one.items_compared]
+        matrices.sort(key=lambda matrix: len(matrix.labels))  # Those of one size share a row.
         note = "Each pair of answers on an item counts once. Rows are by the rater whose name comes first."
         found = [_questions(findings), Matrices("Confusion", matrices, note), _pairs(findings), _runs(findings)]
     if tasks := findings.demonstrations.tasks:

@@ -38,7 +38,8 @@ class Plans:
     def columns(self, task_id: int, versions: set[int]) -> Columns:
         columns = Columns([], {})
         for version in sorted(versions, reverse=True):
-            subgoals, placed = self._subgoals[task_id, version], {}
+            subgoals = self._subgoals[task_id, version]
+            placed: dict[int, int] = {}
             for later, theirs in columns.by_version.items():
                 numbers = carrying.matched(subgoals, self._subgoals[task_id, later], self._meanings[task_id])
                 placed |= {number: theirs[later_number] for number, later_number in numbers.items()}

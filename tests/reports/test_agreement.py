@@ -266,6 +266,19 @@ def test_an_unknown_cell_or_rater_is_not_found(project, client_of, reviewer, url
     assert client_of(reviewer).get(url).status_code == 404
 
 
+@pytest.mark.browser
+def test_a_reviewer_picks_two_raters_and_opens_a_cell_by_keyboard(project, page_of, reviewer):
+    labelled(project, "1p 1c", "1p 1p", "1p 1p")
+    page = page_of(reviewer)
+    page.goto(URL)
+    page.get_by_role("button", name="Raters").focus()
+    for key in ["Enter", "Tab", "Space", "Tab", "Tab", "Space", "Tab", "Enter"]:
+        page.keyboard.press(key)
+    page.get_by_role("link", name="1: completed, Yes against No").press("Enter")
+    page.get_by_text("1 pair of answers").wait_for()
+    assert page.locator(".rater").all_inner_texts() == ["a", "c"]
+
+
 @pytest.mark.real_data
 @pytest.mark.skipif(not REWARD_BENCH.exists(), reason="needs ../shared/data")
 def test_agent_reward_bench_gives_the_reference_figures(db, stepmark):
