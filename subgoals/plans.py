@@ -71,7 +71,10 @@ def save_plan(*, task: Task, rater: Rater, subgoals: Sequence[NewSubgoal], versi
     replaces = current.submission if current and current.version < version else None
     submission = submissions.submit(item=item, rater=rater, replaces=replaces)
     plan = Plan.objects.create(submission=submission, task=task, version=version)
-    Subgoal.objects.bulk_create(numbered(subgoals, current, plan))
+    rows = numbered(subgoals, current)
+    for row in rows:
+        row.plan = plan
+    Subgoal.objects.bulk_create(rows)
     # A task has one line of versions, so whoever else was to write the next has nothing left to do.
     others = item.assignments.exclude(rater=rater)
     others.filter(state=Assignment.State.RETURNED).update(state=Assignment.State.SUBMITTED, ends_at=None)
@@ -80,10 +83,10 @@ def save_plan(*, task: Task, rater: Rater, subgoals: Sequence[NewSubgoal], versi
     return plan
 
 
-def numbered(subgoals: Sequence[NewSubgoal], current: Plan | None, plan: Plan | None = None) -> list[Subgoal]:
+def numbered(subgoals: Sequence[NewSubgoal], current: Plan | None) -> list[Subgoal]:
     """The rows of the version that follows `current`, not yet stored."""
     return [
-        Subgoal(plan_id=plan and plan.pk, number=number, key=key, text=new.text, app=new.app, feasible=new.feasible)
+        Subgoal(number=number, key=key, text=new.text, app=new.app, feasible=new.feasible)
         for number, (new, key) in enumerate(zip(subgoals, _keys(subgoals, current), strict=True), 1)
     ]
 

@@ -61,7 +61,7 @@ function changed() {
   atRisk = edited && !keep(page.storageKey, { base, rows: editor.rows });
   if (!edited) forget(page.storageKey);
   const version = versionOf(current);
-  const then = page.needsApproval ? " It is labelled against once a second person approves it." : "";
+  const then = page.needsApproval ? " A second person then approves it." : "";
   const behind = base < version;
   byId("outcome").textContent = behind ? `Not saved: version ${version} is newer.` : `Saving ${version ? "a change " : ""}makes version ${version + 1}.${then}`;
   byId("save").disabled = behind;
