@@ -103,7 +103,9 @@ def _in_hand(rater: Rater, only: Queue | None) -> WorkItem | None:
 
 
 def _take_next(member: Member, rater: Rater, queue: Queue) -> WorkItem | None:
-    while candidate := _resumable(rater, queue) or gold.due(member, queue) or _fresh(rater, queue):
+    while candidate := (
+        _resumable(rater, queue) or gold.resumable(rater, queue) or gold.due(member, queue) or _fresh(rater, queue)
+    ):
         with transaction.atomic():
             submissions.lock(candidate)
             # Next may have been pressed twice. The rater's lock makes the second wait, and find what the first took.

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from annotate import labellings, protocols, queue, queue_views, review, submissions
+from annotate import answer_views, labellings, protocols, queue, queue_views, review, submissions
 from annotate.api import DraftView, draft_state
 from annotate.models import Draft, Labelling, Submission, WorkItem
 from projects import limits, policy
@@ -32,11 +32,11 @@ def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     listed = list(visible.select_related("submission__replaced_by").defer("steps"))
     submitted = labellings.has_submitted(member, run)
     context = {"run": run, "labellings": listed, "submitted": submitted}
-    context["sight"] = policy.sight(member, submitted=submitted)
+    context |= {"sight": policy.sight(member, submitted=submitted), **answer_views.links_context(member, run)}
     if not run.step_count:
         return render(request, "subgoals/stepless_run.html", context)
     context |= viewer_context(run, member.project, first_step=request.GET.get("step"), modules=["filmstrip"])
-    return render(request, "subgoals/run.html", context)
+    return render(request, "subgoals/run.html", context | {"has_plan": run.task.plans.exists()})
 
 
 @member_view()

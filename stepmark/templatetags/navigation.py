@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from projects.models import Role
 
@@ -77,11 +77,5 @@ def _route(context: template.RequestContext) -> str:
 
 def _shown(context: template.RequestContext, links: list[Link]) -> list[tuple[str, str, bool]]:
     member, here = context["member"], _route(context)
-
-    def url(link: Link) -> str:
-        try:
-            return reverse(link.route, args=[member.project.name])
-        except NoReverseMatch:
-            return "#"
-
-    return [(link.label, url(link), link.covers(here)) for link in links if member.is_at_least(link.role)]
+    allowed = [link for link in links if member.is_at_least(link.role)]
+    return [(link.label, reverse(link.route, args=[member.project.name]), link.covers(here)) for link in allowed]
