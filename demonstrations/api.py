@@ -2,6 +2,7 @@ from typing import Any
 
 from django.urls import reverse
 
+from annotate import queue_views
 from annotate.api import DraftView
 from annotate.models import Draft, Submission, WorkItem
 from demonstrations import drafting, writing
@@ -19,4 +20,6 @@ class DemonstrationDraftView(DraftView):
         return drafting.submit_draft(draft).submission
 
     def next_url(self, draft: Draft) -> str:
+        if draft.submission and self.request.query_params.get("from") == "queue":
+            return queue_views.next_url(self.member, draft.submission)
         return reverse("demonstration-show", args=[self.member.project.name, draft.submission_id])

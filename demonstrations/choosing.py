@@ -9,9 +9,12 @@ from django.db.models import Q, QuerySet
 
 from annotate import review, submissions
 from demonstrations.models import Demonstration
-from projects.models import Project
+from projects.models import Member, Project
 from projects.refusals import Refused
 from trajectories.models import Task
+
+# What raters have not replaced, and the final ones: an edit does not overrule a review.
+STANDS = Q(submission__replaced_by__isnull=True, submission__settled=False) | Q(submission__final_of__isnull=False)
 
 
 @dataclass(frozen=True)
@@ -20,17 +23,18 @@ class Choice:
     undecided: list[Task]  # These have several, and none is final.
 
 
+def stored(project: Project) -> QuerySet[Demonstration]:
+    found = Demonstration.objects.filter(task__project=project)
+    return found.select_related("task", "submission__item", "submission__rater")
+
+
 def standing(project: Project) -> QuerySet[Demonstration]:
-    """Those that nothing has replaced, and the final ones: an edit does not overrule a review."""
-    counts = Q(submission__replaced_by__isnull=True) | Q(submission__final_of__isnull=False)
-    return Demonstration.objects.filter(counts, task__project=project).select_related(
-        "task", "submission__item", "submission__rater"
-    )
+    return stored(project).filter(STANDS)
 
 
 def chosen(project: Project) -> Choice:
     by_task: dict[Task, list[Demonstration]] = defaultdict(list)
-    for demonstration in standing(project).order_by("task__domain", "task__key", "pk"):
+    for demonstration in standing(project).filter(task__excluded=False).order_by("task__domain", "task__key", "pk"):
         by_task[demonstration.task].append(demonstration)
     picks = {task: pick(rivals) for task, rivals in by_task.items()}
     return Choice(
@@ -44,9 +48,24 @@ def pick(rivals: Sequence[Demonstration]) -> Demonstration | None:
     return next((rival for rival in rivals if rival.is_final), rivals[0] if len(rivals) == 1 else None)
 
 
+def would_unseat(task: Task, *, replacing: int | None) -> bool:
+    """Whether one more demonstration takes the task out of the export until review."""
+    rivals = list(standing(task.project).filter(task=task)[:2])
+    return len(rivals) == 1 and not rivals[0].is_final and rivals[0].pk != replacing and not task.excluded
+
+
 @transaction.atomic
-def make_final(demonstration: Demonstration) -> None:
+def make_final(*, member: Member, demonstration: Demonstration, seen: str) -> None:
     submissions.lock(demonstration.submission.item)
-    if not standing(demonstration.task.project).filter(pk=demonstration.pk).exists():
+    if not standing(member.project).filter(pk=demonstration.pk).exists():
         raise Refused("That demonstration has been edited since. Look at the new one first.")
-    review.make_final(demonstration.submission)
+    accept(member=member, demonstration=demonstration, seen=seen)
+
+
+def accept(*, member: Member, demonstration: Demonstration, seen: str) -> None:
+    """`review.accept` lets someone judge an edit of their work, and they must not then choose their own."""
+    submission = demonstration.submission
+    is_own = submission.rater.user_id == member.user_id and not submission.settled
+    if is_own and not member.project.solo:
+        raise Refused("This is your own work, so someone else has to accept it. A lead can set the project to solo.")
+    review.accept(member=member, submission=submission, seen=seen)

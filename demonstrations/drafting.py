@@ -3,11 +3,12 @@
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
+from django.db.models import QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotate import drafts, submissions
-from annotate.models import Draft, WorkItem
-from demonstrations import alignment, defects, groups, lines, writing
+from annotate import assignments, drafts, review, submissions
+from annotate.models import Assignment, Draft, WorkItem
+from demonstrations import alignment, defects, groups, lines, reading, writing
 from demonstrations.models import Demonstration
 from projects import limits
 from projects.models import Member
@@ -31,6 +32,7 @@ class DraftLine(BaseModel):
     differs: Literal["", "wording", "single-only", "grouped-only"] = ""
     grouped: Text = ""
     remark: Text = ""
+    commented: int = Field(default=0, ge=0)  # The number under which a reviewer commented on it, wherever it moves.
 
     @property
     def is_action(self) -> bool:
@@ -59,14 +61,22 @@ def content_of(demonstration: Demonstration) -> Content:
     if demonstration.published is not None:
         return _published_content(demonstration.published)
     cuts = set(demonstration.cuts)
-    # A run may have joined another task since.
+    taken = enumerate(zip(demonstration.texts, steps_of(demonstration), strict=True))
+    return Content(lines=[DraftLine(text=text, step=step, cut=before in cuts) for before, (text, step) in taken])
+
+
+def steps_of(demonstration: Demonstration) -> list[int | None]:
+    """Each action's step, unless its run has joined another task since."""
     steps = set(Step.objects.filter(run__task=demonstration.task_id).values_list("pk", flat=True))
-    return Content(
-        lines=[
-            DraftLine(text=action["text"], step=action["step"] if action["step"] in steps else None, cut=before in cuts)
-            for before, action in enumerate(demonstration.actions)
-        ]
-    )
+    return [action["step"] if action["step"] in steps else None for action in demonstration.actions]
+
+
+def _content_to_correct(demonstration: Demonstration) -> Content:
+    content, sent_back = content_of(demonstration), review.sent_back(demonstration.submission)
+    comments = dict(sent_back.comments) if sent_back else {}
+    for number, line in enumerate((line for line in content.lines if not line.struck), 1):
+        line.commented = number if number in comments else 0
+    return content
 
 
 def _published_content(published: dict[str, Any]) -> Content:
@@ -102,16 +112,25 @@ def content_of_run(run: Run) -> Content:
     return Content(lines=found)
 
 
+def own_drafts(member: Member) -> QuerySet[Draft]:
+    own = Draft.objects.filter(rater__project=member.project, rater__user=member.user, reviewing=False)
+    return own.filter(item__kind=WorkItem.Kind.DEMONSTRATION)
+
+
 def unfinished(member: Member, task: Task) -> Draft | None:
     """The member's open draft, if they have worked on it."""
-    own = Draft.objects.filter(rater__user=member.user, item__task=task, item__kind=WorkItem.Kind.DEMONSTRATION)
-    return own.filter(closed=False, revision__gt=0).first()
+    return own_drafts(member).filter(item__task=task, closed=False, revision__gt=0).first()
+
+
+def own_latest(member: Member, task: Task) -> Demonstration | None:
+    own = reading.visible(member).filter(task=task, submission__rater__user=member.user, submission__settled=False)
+    return own.order_by("pk").last()
 
 
 def has_origin(draft: Draft, *, edits: Demonstration | None, run: Run | None) -> bool:
-    if edits or draft.corrects_id:
-        return edits is not None and draft.corrects_id == edits.pk
-    return run is None or run.steps.filter(pk__in=step_ids(draft)).exists()
+    if run:
+        return run.steps.filter(pk__in=step_ids(draft)).exists()
+    return draft.corrects_id == (edits.pk if edits else None)
 
 
 def step_ids(draft: Draft) -> set[int]:
@@ -120,11 +139,12 @@ def step_ids(draft: Draft) -> set[int]:
 
 @transaction.atomic
 def start_draft(*, member: Member, task: Task, edits: Demonstration | None = None, run: Run | None = None) -> Draft:
-    """A draft of an edit, of a run's actions, or of nothing. A draft that has been worked on comes back instead."""
-    content = (content_of(edits) if edits else content_of_run(run) if run else Content(lines=[])).as_json()
+    """A draft of a run's actions, of an edit, or of nothing. A draft that has been worked on comes back instead."""
+    content = (content_of_run(run) if run else _content_to_correct(edits) if edits else Content(lines=[])).as_json()
     corrects = edits.submission if edits else None
     item, rater = submissions.task_item(task, WorkItem.Kind.DEMONSTRATION), submissions.rater_of(member)
-    untouched = item.drafts.select_for_update().filter(rater=rater, closed=False, revision=0).first()
+    submissions.lock(item)
+    untouched = item.drafts.filter(rater=rater, reviewing=False, closed=False, revision=0).first()
     if untouched and (untouched.corrects, untouched.content) != (corrects, content):
         drafts.set_aside(untouched)
     if corrects:
@@ -132,10 +152,27 @@ def start_draft(*, member: Member, task: Task, edits: Demonstration | None = Non
     return drafts.open_draft(item=item, rater=rater, content=content, corrects=corrects)
 
 
+@transaction.atomic
+def discard(draft: Draft) -> None:
+    """The place that it held goes back to the queue. What was sent back stays with its rater."""
+    submissions.lock(draft.item)
+    if not Draft.objects.filter(pk=draft.pk, closed=False).exists():
+        return
+    drafts.set_aside(draft)
+    if draft.item.assignments.filter(rater=draft.rater, state=Assignment.State.HELD).exists():
+        assignments.give_up(draft.item, draft.rater, Assignment.State.ABANDONED)
+
+
+def is_returned(draft: Draft) -> bool:
+    """Its rater may then stand by what they wrote, and submit it unchanged."""
+    owed = draft.item.assignments.filter(rater=draft.rater).exclude(state=Assignment.State.SUBMITTED)
+    return draft.corrects is not None and draft.corrects.rater_id == draft.rater_id and owed.exists()
+
+
 def submit_draft(draft: Draft) -> Demonstration:
     content = Content.model_validate(draft.content)
     edits = Demonstration.objects.filter(submission=draft.corrects_id).first() if draft.corrects_id else None
-    if edits and _outcome(content) == _outcome(content_of(edits)):
+    if edits and _outcome(content) == _outcome(content_of(edits)) and not is_returned(draft):
         raise Refused("Nothing has changed, so the demonstration stays as it is.")
     return writing.save_demonstration(
         task=task_of(draft), rater=draft.rater, actions=content.actions(), cuts=content.cuts(), replaces=edits

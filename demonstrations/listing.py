@@ -21,10 +21,29 @@ class JSONLength(Func):
         return self.as_sql(compiler, connection, function="jsonb_array_length", **extra)
 
 
+_GROUPS = Coalesce(JSONLength(F("published__grouped-action")), JSONLength("cuts") + 1)
+_SIZES = {"actions": JSONLength("actions"), "groups": _GROUPS, "defects": JSONLength("defects")}
+
+
 @dataclass(frozen=True)
 class NamedDefect:
     name: str
     places: str
+
+
+def in_play(standing: QuerySet[Demonstration]) -> QuerySet[Demonstration]:
+    """Less those that review passed over, whose defects no longer need mending."""
+    final = F("submission__item__final")
+    is_new = Q(pk__gt=F("submission__item__reviewed_through"))
+    return standing.filter(Q(submission__item__final__isnull=True) | Q(pk=final) | is_new)
+
+
+def ordered(found: QuerySet[Demonstration], sort: str) -> QuerySet[Demonstration]:
+    """`sort` is a column's name, after a minus if the largest comes first."""
+    by_task = ["task__domain", "task__key", "pk"]
+    if size := _SIZES.get(sort.removeprefix("-")):
+        return found.order_by(size.desc() if sort.startswith("-") else size.asc(), *by_task)
+    return found.order_by(*(f"-{field}" if sort == "-task" else field for field in by_task))
 
 
 def narrowed(found: QuerySet[Demonstration], *, search: str, domain: str) -> QuerySet[Demonstration]:
@@ -55,9 +74,10 @@ def kind_choices(found: QuerySet[Demonstration], chosen: str) -> list[tuple[str,
 
 
 def totals(found: QuerySet[Demonstration]) -> dict[str, int]:
-    groups = Coalesce(JSONLength(F("published__grouped-action")), JSONLength("cuts") + 1)
     return found.aggregate(
-        tasks=Count("task", distinct=True), actions=Sum(JSONLength("actions"), default=0), groups=Sum(groups, default=0)
+        tasks=Count("task", distinct=True),
+        actions=Sum(JSONLength("actions"), default=0),
+        groups=Sum(_GROUPS, default=0),
     )
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from demonstrations import api, views
+from demonstrations import api, review_views, views
 
 urlpatterns = [
     path("demonstrations", views.index, name="demonstrations"),
@@ -12,4 +12,10 @@ urlpatterns = [
     path("api/demonstration-drafts/<uuid:draft_id>", api.DemonstrationDraftView.as_view(), name="demonstration-save"),
     path("tasks/<int:task_id>/demonstrations", views.of_task, name="demonstration-task"),
     path("tasks/<int:task_id>/demonstrations/new", views.new, name="demonstration-new"),
+    path("review/demonstrations/<int:pk>", review_views.screen, name="review-demonstration"),
+    path(
+        "api/demonstration-reviews/<uuid:draft_id>",
+        review_views.DemonstrationReviewView.as_view(),
+        name="review-demonstration-draft",
+    ),
 ]

@@ -1,16 +1,20 @@
+from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from annotate import drafts, submissions
+from annotate import drafts, queue_views, review, submissions
 from annotate.models import Draft, WorkItem
-from demonstrations import choosing, drafting, listing, showing
+from demonstrations import choosing, drafting, listing, reading, showing
 from demonstrations.models import Demonstration
+from demonstrations.rights import Rights, take_place
 from projects.access import member_view
 from projects.models import Member, Role
 from projects.refusals import Refused
@@ -24,26 +28,25 @@ def find_task(member: Member, pk: int) -> Task:
 
 
 def find_demonstration(member: Member, pk: int) -> Demonstration:
-    found = Demonstration.objects.select_related("task", "submission__rater", "submission__item")
-    return get_object_or_404(found, task__project=member.project, pk=pk)
+    return get_object_or_404(reading.visible(member), pk=pk)
 
 
 def find_draft(member: Member, draft_id: UUID) -> Draft:
-    own = Draft.objects.filter(rater__project=member.project, rater__user=member.user)
-    found = own.select_related("item__task", "corrects__rater")
-    return get_object_or_404(found, pk=draft_id, item__kind=WorkItem.Kind.DEMONSTRATION)
+    return get_object_or_404(drafting.own_drafts(member).select_related("item__task", "corrects__rater"), pk=draft_id)
 
 
 @member_view()
 @require_safe
 def index(request: HttpRequest, member: Member) -> HttpResponse:
-    search, domain, defect = (request.GET.get(name, "") for name in ("q", "domain", "defect"))
-    standing = choosing.standing(member.project)
+    search, domain, defect, sort = (request.GET.get(name, "") for name in ("q", "domain", "defect", "sort"))
+    standing = listing.in_play(reading.standing(member))
     narrowed = listing.narrowed(standing, search=search, domain=domain)
     found = listing.with_defect(narrowed, defect)
-    page = Paginator(found.order_by("task__domain", "task__key", "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(listing.ordered(found, sort), PAGE_SIZE).get_page(request.GET.get("page"))
+    reading.note_listed(member, page)
     context = {
         "filters": {"q": search, "domain": domain, "defect": defect},
+        "listing": {"sort": sort or "task"},
         "domains": standing.exclude(task__domain="")
         .values_list("task__domain", flat=True)
         .order_by("task__domain")
@@ -51,19 +54,44 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
         "kinds": listing.kind_choices(narrowed, defect),
         "totals": listing.totals(found),
         "page": page,
-        "rows": [(row, listing.named_defects(row)) for row in page],
+        "rows": _rows(Rights(member), page),
     }
     return render(request, "demonstrations/index.html", context)
+
+
+def _rows(
+    rights: Rights, listed: Iterable[Demonstration]
+) -> list[tuple[Demonstration, list[listing.NamedDefect], bool]]:
+    return [(one, listing.named_defects(one), rights.may_edit(one)) for one in listed]
+
+
+def _deciding(member: Member, item: WorkItem) -> dict[str, Any]:
+    """What the buttons that lead to a decision need, if the member may make one."""
+    try:
+        review.require_reviewer(member, item)
+    except Refused:
+        return {}
+    return {"seen": review.mark(item), "reviewable": item}
 
 
 @member_view()
 @require_safe
 def of_task(request: HttpRequest, member: Member, task_id: int) -> HttpResponse:
-    task = find_task(member, task_id)
-    rivals = list(choosing.standing(member.project).filter(task=task).order_by("pk"))
+    task, rights = find_task(member, task_id), Rights(member)
+    rivals = list(reading.standing(member).filter(task=task).order_by("pk"))
+    reading.note_listed(member, rivals)
+    item = task.items.filter(kind=WorkItem.Kind.DEMONSTRATION).first()
+    own = drafting.own_latest(member, task)
+    is_new = not task.demonstrations.exists()
     context = {
+        **(_deciding(member, item) if item and rivals else {}),
         "task": task,
-        "rows": [(rival, listing.named_defects(rival)) for rival in rivals],
+        "rows": _rows(rights, rivals),
+        "hidden": not rivals and not is_new,
+        "own": own,
+        "returned": own and item and review.is_returned(member, item),
+        "may_write": member.reviews or (not task.excluded and (is_new or (item and rights.may_write(item)))),
+        "unseats": choosing.would_unseat(task, replacing=own.pk if own else None),
         "undecided": rivals and not choosing.pick(rivals),
         "draft": drafting.unfinished(member, task),
         # In the order of their slugs, which says nothing of the agent.
@@ -77,13 +105,16 @@ def of_task(request: HttpRequest, member: Member, task_id: int) -> HttpResponse:
 def show(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     demonstration = find_demonstration(member, pk)
     submissions.note_shown(member, demonstration.submission)
-    rivals = list(choosing.standing(member.project).filter(task=demonstration.task))
+    rivals = list(reading.standing(member).filter(task=demonstration.task))
     context = {
+        **_deciding(member, demonstration.submission.item),
+        "may_edit": Rights(member).may_edit(demonstration),
+        "sent_back": review.sent_back(demonstration.submission),
         "demonstration": demonstration,
         "task": demonstration.task,
         "groups": showing.shown_groups(demonstration),
         "defects": listing.named_defects(demonstration),
-        "successor": Demonstration.objects.filter(submission__replaces=pk).first(),
+        "successor": reading.visible(member).filter(submission__replaces=pk).first(),
         "stands": demonstration in rivals,
         "picked": choosing.pick(rivals),
     }
@@ -95,7 +126,7 @@ def show(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def make_final(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     demonstration = find_demonstration(member, pk)
     try:
-        choosing.make_final(demonstration)
+        choosing.make_final(member=member, demonstration=demonstration, seen=request.POST.get("seen", ""))
         messages.success(request, f"The demonstration by {demonstration.submission.rater} is now the final one.")
     except Refused as refusal:
         messages.error(request, str(refusal))
@@ -107,14 +138,19 @@ def make_final(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def new(request: HttpRequest, member: Member, task_id: int) -> HttpResponse:
     task = find_task(member, task_id)
     run = get_object_or_404(task.runs, slug=slug) if (slug := request.GET.get("run")) else None
-    return _open_editor(request, member, task, run=run)
+    own = drafting.own_latest(member, task)
+    if own and not (run or review.is_returned(member, own.submission.item)):
+        if reading.standing(member).filter(pk=own.pk).exists():
+            return redirect("demonstration-show", member.project.name, own.pk)
+        own = None  # Someone has edited theirs, so they start afresh.
+    return _open_editor(request, member, task, edits=own, run=run)
 
 
 @member_view()
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     demonstration = find_demonstration(member, pk)
-    if not choosing.standing(member.project).filter(pk=pk).exists():
+    if not reading.standing(member).filter(pk=pk).exists():
         return redirect("demonstration-show", member.project.name, pk)
     return _open_editor(request, member, demonstration.task, edits=demonstration)
 
@@ -123,8 +159,12 @@ def _open_editor(
     request: HttpRequest, member: Member, task: Task, *, edits: Demonstration | None = None, run: Run | None = None
 ) -> HttpResponse:
     """A person has one draft a task. If theirs is of something else, they are asked, and a POST discards it."""
+    try:
+        take_place(member, submissions.task_item(task, WorkItem.Kind.DEMONSTRATION), edits)
+    except Refused as refusal:
+        return queue_views.not_given(request, refusal)
     draft = drafting.unfinished(member, task)
-    if draft and not drafting.has_origin(draft, edits=edits, run=run):
+    if draft and not _is_from_queue(request) and not drafting.has_origin(draft, edits=edits, run=run):
         if request.POST.get("discard") != str(draft.pk):
             return render(request, "demonstrations/unfinished.html", {"task": task, "draft": draft})
         drafts.set_aside(draft)
@@ -133,7 +173,12 @@ def _open_editor(
     except Refused as refusal:
         messages.error(request, str(refusal))
         return redirect("task", member.project.name, task.pk)
-    return redirect("demonstration-draft", member.project.name, draft.pk)
+    query = {name: request.GET[name] for name in ("from", "submitted") if name in request.GET}
+    return redirect(reverse("demonstration-draft", args=[member.project.name, draft.pk], query=query))
+
+
+def _is_from_queue(request: HttpRequest) -> bool:
+    return request.GET.get("from") == "queue"
 
 
 @member_view()
@@ -143,7 +188,17 @@ def editor(request: HttpRequest, member: Member, draft_id: UUID) -> HttpResponse
     draft = find_draft(member, draft_id)
     if draft.closed:
         return _leave(member, draft)
-    context = {"draft": draft, "task": draft.item.task, "data": showing.editor_data(draft, member.project)}
+    task, sent_back = drafting.task_of(draft), review.sent_back(draft.corrects)
+    own = drafting.own_latest(member, task)
+    context = {
+        "draft": draft,
+        "task": task,
+        "item": draft.item,
+        "sent_back": sent_back,
+        "just_submitted": queue_views.just_submitted(request, member),
+        "unseats": choosing.would_unseat(task, replacing=draft.corrects_id or (own.pk if own else None)),
+        "data": showing.editor_data(draft, member.project, from_queue=_is_from_queue(request), sent_back=sent_back),
+    }
     return render(request, "demonstrations/editor.html", context)
 
 
@@ -151,7 +206,7 @@ def editor(request: HttpRequest, member: Member, draft_id: UUID) -> HttpResponse
 @require_POST
 def discard(request: HttpRequest, member: Member, draft_id: UUID) -> HttpResponse:
     draft = find_draft(member, draft_id)
-    drafts.set_aside(draft)
+    drafting.discard(draft)
     return _leave(member, draft)
 
 

@@ -16,7 +16,7 @@ def _differences(submissions: Sequence[Submission]) -> int:
 
 
 DEMONSTRATIONS = Work(
-    work_url=lambda item: reverse("demonstration-new", args=[item.project.name, item.task_id]),
+    work_url=lambda item: reverse("demonstration-new", args=[item.project.name, item.task_id], query={"from": "queue"}),
     review_url=lambda item: reverse("review-demonstration", args=[item.project.name, item.pk]),
     submission_url=lambda submission: reverse("demonstration-show", args=[submission.item.project.name, submission.pk]),
     differences=_differences,

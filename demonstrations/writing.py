@@ -23,10 +23,12 @@ def save_demonstration(
     actions: Sequence[Mapping[str, Any]],
     cuts: Sequence[int],
     replaces: Demonstration | None = None,
+    settled: bool = False,
 ) -> Demonstration:
     """Stores it with its certain faults mended. Each action is {"text", "step": a step's primary key or None}.
 
     If someone else has replaced `replaces` meanwhile, this one stands beside theirs, for a reviewer to choose.
+    Where it replaces nothing else, it corrects the rater's own, so that nobody is their own second opinion.
     """
     _check(actions, cuts)
     check_steps(task, (action.get("step") for action in actions))
@@ -35,9 +37,11 @@ def save_demonstration(
     item = submissions.task_item(task, WorkItem.Kind.DEMONSTRATION)
     submissions.lock(item)
     replaced = Submission.objects.filter(pk=replaces.pk, replaced_by__isnull=True).first() if replaces else None
+    if replaced is None and not settled:
+        replaced = item.submissions.filter(rater=rater, settled=False, replaced_by__isnull=True).order_by("pk").last()
     texts = [lines.mended(storable(action["text"])) for action in actions]
     saved = Demonstration.objects.create(
-        submission=submissions.submit(item=item, rater=rater, replaces=replaced),
+        submission=submissions.submit(item=item, rater=rater, replaces=replaced, settled=settled),
         task=task,
         actions=[{"text": text, "step": action.get("step")} for text, action in zip(texts, actions, strict=True)],
         cuts=list(cuts),

@@ -1,6 +1,7 @@
 // What is wrong with a draft's line, and the ways to mend it.
 import { SETTLED, changed } from "./demonstration-edits.js";
 import { compose, mended, parse } from "./demonstration-lines.js";
+import { differingPart } from "./demonstration-words.js";
 import { pageData } from "./dom.js";
 
 /**
@@ -11,6 +12,7 @@ import { pageData } from "./dom.js";
  * @property {string} name
  * @property {string} detail
  * @property {string} [quote] A line to show after the detail.
+ * @property {string} [brief] What sets it apart from others of its name, for the list of defects.
  * @property {boolean} [certain] Whether `take` needs no judgement.
  * @property {Remedy} [take]
  * @property {Remedy} [keep]
@@ -39,16 +41,18 @@ function difference(line) {
   const name = kinds["lists-differ"];
   const settle = (label, changes = {}) => remedy(label, line, { ...changes, ...SETTLED });
   if (line.differs === "grouped-only") {
-    return { name, detail: "Only the grouped list has this.", take: settle("Add it", { struck: false }), keep: settle("Leave it out") };
+    return { name, detail: "Only the grouped list has this.", brief: "Only in the grouped list", take: settle("Add it", { struck: false }), keep: settle("Leave it out") };
   }
   if (line.struck || !line.differs) return null;
   if (line.differs === "single-only") {
-    return { name, detail: "The grouped list lacks this.", take: settle("Strike it", { struck: true }), keep: settle("Keep it") };
+    return { name, detail: "The grouped list lacks this.", brief: "Only in the single list", take: settle("Strike it", { struck: true }), keep: settle("Keep it") };
   }
   const { grouped = "" } = line;
   const spelt = (text) => parse(text).clean ?? text.trim();
   const certain = spelt(grouped) === spelt(line.text);
-  return { name, detail: "The grouped list has", quote: grouped, certain, take: settle("Take that", { text: grouped }), keep: settle("Keep this") };
+  const [ours, theirs] = [differingPart(line.text, grouped), differingPart(grouped, line.text)].map(([, part]) => part.trim());
+  const brief = ours && theirs ? `“${ours}” is “${theirs}” in the grouped list` : ours || theirs ? `Grouped list ${ours ? "lacks" : "adds"} “${ours || theirs}”` : "Spaced differently";
+  return { name, detail: "The grouped list has", brief, quote: grouped, certain, take: settle("Take that", { text: grouped }), keep: settle("Keep this") };
 }
 
 function remark(line) {
@@ -62,7 +66,7 @@ function spelling(line) {
   if (faults.includes("no-verb")) return { name: kinds["no-verb"], detail: "Edit the line, and start it with one." };
   if (faults.includes("unknown-verb")) return { name: kinds["unknown-verb"], detail: `${written} is not one of OSWorld’s actions.` };
   if (faults.includes("count")) {
-    const copy = (_, position) => changed({ ...line, text: compose(verb, rest) }, position ? { cut: false, remark: "", ...SETTLED } : {});
+    const copy = (_, position) => changed({ ...line, text: compose(verb, rest) }, position ? { cut: false, remark: "", commented: 0, ...SETTLED } : {});
     const take = { label: `Write out ${count}`, lines: () => Array.from({ length: count }, copy) };
     return { name, detail: `${count} actions are scored as one.`, take };
   }

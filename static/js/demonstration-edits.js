@@ -9,6 +9,7 @@
  * @property {"wording" | "single-only" | "grouped-only"} [differs]
  * @property {string} [grouped]
  * @property {string} [remark]
+ * @property {number} [commented] The number of the reviewer's comment on it.
  *
  * @typedef {[number, number]} Range The positions of its first and last line.
  *

@@ -16,7 +16,7 @@ export class LineField {
    * @param {number} options.maxLength
    * @param {(typed: string) => void} options.onInput
    * @param {(next: "" | "line" | "group") => void} options.onEnd Is told what the key asked for next.
-   * @param {(text: string) => void} options.onList Called when several lines are pasted.
+   * @param {(text: string) => void} [options.onList] Called when several lines are pasted. Without it, no line can be added.
    */
   constructor(options) {
     this.#options = options;
@@ -41,7 +41,7 @@ export class LineField {
   open(row, typed, isNew) {
     const key = (name, does) => [element("kbd", {}, name), ` ${does} `];
     const ends = isNew ? [...key("Enter", "next action"), ...key("Esc", "done")] : key("Enter", "done");
-    this.#hint.replaceChildren(...ends, ...key("Shift Enter", "next action, in a new group"));
+    this.#hint.replaceChildren(...ends, ...(this.#options.onList ? key("Shift Enter", "next action, in a new group") : []));
     row.classList.add("typing");
     row.append(this.#box);
     this.#field.value = typed;
@@ -97,7 +97,7 @@ export class LineField {
   #onPaste(event) {
     const text = event.clipboardData.getData("text/plain").trim();
     // After a verb, several lines are what the action types.
-    if (this.#field.value.trim() || !/\n|^\[/.test(text)) return;
+    if (!this.#options.onList || this.#field.value.trim() || !/\n|^\[/.test(text)) return;
     event.preventDefault();
     this.#options.onList(text);
   }

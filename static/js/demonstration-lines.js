@@ -17,6 +17,8 @@ const { verbs, spellings } = pageData("editor-data");
 const COUNT = /^([1-9][0-9]{0,2}) ?[x×] ?(?=[`A-Z])/;
 const HEADS = [/^(`?)([A-Za-z]+[ -][A-Za-z]+)(?![\w-])(`?)/, /^(`?)([A-Za-z_]+)(?![\w-])(`?)/];
 const TICKED = /^`([^`]{1,40})`/u;
+const POINT = /-?[\d.]+, *-?[\d.]+/;
+const MANNER = /\b(from|to|at|with the \w+ button|times|holding .*)\b/g;
 const BULLET = /^\s*(?:[-*•]|\d+[.)])\s+/;
 
 const letters = (text) => text.replace(/[ _-]/g, "").toUpperCase();
@@ -48,6 +50,12 @@ export function parse(line) {
 export function mended(text) {
   const { faults, clean } = parse(text);
   return faults.length && clean ? clean : text;
+}
+
+/** Whether the line points at coordinates alone, as one from a run does. @param {string} text */
+export function lacksTarget(text) {
+  const { verb, rest } = parse(text);
+  return /CLICK$|_TO$/.test(verb) && POINT.test(rest) && !/\p{L}/u.test(rest.replace(MANNER, ""));
 }
 
 /** A line as it is typed, without backticks. @param {string} text */

@@ -1,12 +1,14 @@
 // Draws the lines. A row is built once for each line, and touched again only where it differs.
 import { defectsOf } from "./demonstration-defects.js";
-import { parse } from "./demonstration-lines.js";
-import { element } from "./dom.js";
+import { marked, words } from "./demonstration-words.js";
+import { element, pageData } from "./dom.js";
 
 /** @typedef {import("./demonstration-edits.js").Line} Line */
 
 // The browser skips blocks that are out of sight. demonstration.css has this number too.
 const ROWS_IN_BLOCK = 16;
+
+const { comments } = pageData("editor-data");
 
 export class LineList {
   /** @type {HTMLElement[]} */ #inOrder = [];
@@ -77,23 +79,22 @@ export class LineList {
   }
 }
 
-function setText(node, text) {
+export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
 /** @param {Line} line */
 function build(line) {
-  const { verb, rest, faults } = parse(line.text);
-  const words = faults.length ? [element("span", {}, line.text)] : [element("b", { class: "verb" }, verb), " ", element("span", {}, rest)];
   const defects = defectsOf(line);
   return element(
     "li",
     { class: line.struck ? "line struck" : "line" },
     element("button", { class: "group", "data-row": "cut", tabindex: -1, title: "Cut or join here" }),
     element("span", { class: "number" }),
-    element("span", { class: "words" }, ...words),
+    words(line.text),
     element("button", { class: "quiet strike", "data-row": "strike", tabindex: -1 }, line.struck ? "Restore" : "Strike"),
     ...defects.map((defect, position) => flaw(defect, position, line, defects)),
+    comments[line.commented] && element("p", { class: "flaw comment", dir: "auto" }, comments[line.commented]),
   );
 }
 
@@ -109,16 +110,5 @@ function flaw(defect, position, line, defects) {
     );
   const quote = defect.quote && element("q", {}, ...marked(defect.quote, line.text));
   const text = element("span", {}, element("b", {}, `${defect.name}. `), `${defect.detail} `, quote);
-  return element("p", { class: "flaw" }, text, button("take", "T"), button("keep", "K"));
-}
-
-/** The text, with the words that differ from the other's marked. */
-function marked(text, other) {
-  const [words, others] = [text, other].map((whole) => whole.split(/(?<=\s)|(?=\s)/));
-  let [head, tail] = [0, 0];
-  while (head < words.length && words[head] === others[head]) head += 1;
-  while (tail < Math.min(words.length, others.length) - head && words.at(-1 - tail) === others.at(-1 - tail)) tail += 1;
-  const part = (from, to) => words.slice(from, to).join("");
-  const middle = part(head, words.length - tail);
-  return [part(0, head), middle && element("mark", {}, middle), part(words.length - tail)];
+  return element("p", { class: "flaw" }, text, button("take", "T"), button("keep", "Y"));
 }

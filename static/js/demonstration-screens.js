@@ -8,6 +8,8 @@ import { drawActions, pointsOf } from "./overlay.js";
  */
 
 const CLOSE_UP_SCALE = 0.8;
+const SCROLL_REACH = 56; // Of a scroll's arrow from its point, in the window's pixels.
+const SCROLL_BREADTH = 12;
 
 export class Screens {
   after = false;
@@ -22,8 +24,33 @@ export class Screens {
     this.#steps = steps;
     this.shown = Object.values(steps).some((step) => step.before || step.after);
     byId("screens").hidden = !this.shown;
-    byId("guide").hidden = this.shown;
+    if (byId("guide")) byId("guide").hidden = this.shown;
     new ResizeObserver(() => this.#redraw()).observe(byId("screens"));
+  }
+
+  /** @returns {import("./keys.js").Command[]} */
+  get commands() {
+    const toggle = (setting) => () => {
+      this[setting] = !this[setting];
+      document.querySelector("[data-command=flip]").ariaPressed = this.after;
+      document.querySelector("[data-command=hide]").ariaPressed = !this.marked;
+      this.#redraw();
+    };
+    return [
+      { group: "Screenshots", name: "flip", keys: ["KeyB"], label: "Before or after", run: toggle("after") },
+      { group: "Screenshots", name: "hide", keys: ["KeyH"], label: "Hide the marker", run: toggle("marked") },
+    ];
+  }
+
+  /** Two raters' actions, each on its own screen. @param {{name: string, step: number}[]} pair */
+  drawPair(pair) {
+    if (!this.shown) return;
+    this.#redraw = () => this.drawPair(pair);
+    const side = this.after ? "after" : "before";
+    pair.forEach(({ name, step }, position) => {
+      const said = { caption: `The screen ${side} ${name}`, missing: `The run has no screenshot from ${side} this step.` };
+      this.#view(byId(position ? "group-screen" : "own-screen"), this.#steps[step][side], this.#steps[step].actions, said);
+    });
   }
 
   /**
@@ -65,7 +92,10 @@ export class Screens {
     const [whole, closeUp] = figure.querySelectorAll(".whole, .close-up");
     whole.hidden = closeUp.hidden = !screen;
     if (!screen) return;
-    const scale = Math.min(whole.clientWidth / screen.width, whole.clientHeight / screen.height);
+    const fitted = (across, down) => Math.min((whole.clientWidth - across) / screen.width, (whole.clientHeight - down) / screen.height);
+    // Twice, since an arrow sticks out further from a smaller picture.
+    const refitted = (scale) => fitted(...overhang(actions, screen, scale).map(([before, after]) => before + after));
+    const scale = refitted(refitted(fitted(0, 0)));
     this.#place(whole, screen, actions, scale, [screen.width / 2, screen.height / 2]);
     closeUp.classList.toggle("idle", !point);
     if (point) this.#place(closeUp, screen, actions, Math.max(CLOSE_UP_SCALE, 2 * scale), point);
@@ -73,13 +103,26 @@ export class Screens {
 
   /** Shows a screen at a scale, with a point as near the middle of the frame as its edges allow. */
   #place(frame, screen, actions, scale, [x, y]) {
-    const offset = (room, size, at) => (size <= room ? (room - size) / 2 : clamp(room / 2 - at, room - size, 0));
+    const offset = (room, size, at, [before, after]) =>
+      size + before + after <= room ? (room - size + before - after) / 2 : clamp(room / 2 - at, room - size - after, before);
+    const [across, down] = overhang(actions, screen, scale);
     const [width, height] = [screen.width * scale, screen.height * scale];
-    const [left, top] = [offset(frame.clientWidth, width, x * scale), offset(frame.clientHeight, height, y * scale)];
+    const [left, top] = [offset(frame.clientWidth, width, x * scale, across), offset(frame.clientHeight, height, y * scale, down)];
     Object.assign(frame.firstElementChild.style, { width: `${width}px`, height: `${height}px`, left: `${left}px`, top: `${top}px` });
     const image = frame.querySelector("img");
     // A new element, so that the old picture never stays under the new marker while this one loads.
     if (image.getAttribute("src") !== screen.url) image.replaceWith(Object.assign(new Image(), { src: screen.url, alt: "Screenshot", decoding: "sync" }));
     drawActions(frame.querySelector("svg"), this.marked ? actions : [], screen, 1 / (scale || 1));
   }
+}
+
+/** How far scroll arrows stick out of the picture: left and right, then above and below. */
+function overhang(actions, screen, scale) {
+  const scrolls = actions.filter((action) => action.type === "scroll" && pointsOf(action).length);
+  return [["x", "dx", screen.width], ["y", "dy", screen.height]].map(([at, by, size]) =>
+    [-1, 1].map((way) => {
+      const room = (action) => clamp(way < 0 ? action[at] : size - action[at], 0, size) * scale;
+      return Math.max(0, ...scrolls.map((action) => (Math.sign(action[by]) === way ? SCROLL_REACH : SCROLL_BREADTH) - room(action)));
+    }),
+  );
 }

@@ -1,5 +1,6 @@
 // The whole draft at a glance: the strip of groups, the running counts and the list of defects.
 import { defectsOf } from "./demonstration-defects.js";
+import { lacksTarget } from "./demonstration-lines.js";
 import { byId, element, shape } from "./dom.js";
 
 /**
@@ -10,6 +11,15 @@ import { byId, element, shape } from "./dom.js";
 const DEFECTS_LISTED = 100;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @type {WeakMap<Line, boolean>} */
+const unnamed = new WeakMap();
+
+/** @param {Line} line */
+export function isUnnamed(line) {
+  if (!unnamed.has(line)) unnamed.set(line, !line.struck && lacksTarget(line.text));
+  return unnamed.get(line);
+}
 
 const cursorMark = shape("rect", { class: "cursor", y: 0, height: 10 });
 let listed = "";
@@ -24,6 +34,8 @@ export function drawSummary(lines, places, typingAt) {
   const certain = defects.filter((defect) => defect.certain).length;
   label("defect-count", defects.length, `${counted(defects.length, "defect")}: next`);
   label("mend-count", certain, `Mend ${certain} certain`);
+  const targets = lines.filter(isUnnamed).length;
+  label("unnamed-count", targets, `${counted(targets, "target")} to name: next`);
   listDefects(defects, lines, places);
   drawStrip(places, defects);
 }
@@ -46,12 +58,13 @@ function label(id, count, text) {
 
 function listDefects(defects, lines, places) {
   const numberAt = (at) => places[at].number || `${places.findLast((place, above) => above < at && place.number)?.number ?? 0}+`;
-  const entries = defects.slice(0, DEFECTS_LISTED).map(({ name, at }) => [at, String(numberAt(at)), name, lines[at].text.slice(0, 80).replaceAll("`", "")]);
+  const plain = (part) => String(part).replaceAll("`", "");
+  const entries = defects.slice(0, DEFECTS_LISTED).map(({ name, brief = name, at }) => [at, String(numberAt(at)), brief, lines[at].text.slice(0, 80)].map(plain));
   if (listed === JSON.stringify(entries)) return;
   listed = JSON.stringify(entries);
   byId("defects").hidden = !entries.length;
   const item = ([at, number, name, text]) => {
-    const parts = [element("span", { class: "number" }, number), element("b", {}, name), element("span", { class: "small" }, text)];
+    const parts = [element("span", { class: "number" }, number), element("b", { class: "clamp" }, name), element("span", { class: "small" }, text)];
     return element("li", {}, element("button", { class: "quiet", "data-at": at }, ...parts));
   };
   byId("defect-list").replaceChildren(...entries.map(item));
@@ -70,4 +83,18 @@ function drawStrip(places, defects) {
   byId("overview").setAttribute("viewBox", `0 0 ${places.length || 1} 10`);
   const paths = Object.entries({ even: shades[0], odd: shades[1], flawed }).map(([name, d]) => shape("path", { class: name, d }));
   byId("overview").replaceChildren(...paths, cursorMark);
+}
+
+/** Lets the mouse drag along the strip. @param {(share: number) => void} show Is told how far along it is, from 0 to 1. */
+export function bindStrip(show) {
+  const strip = byId("overview");
+  const scrub = (event) => {
+    const { left, width } = strip.getBoundingClientRect();
+    if (event.buttons === 1) show((event.clientX - left) / width);
+  };
+  strip.addEventListener("pointerdown", (event) => {
+    strip.setPointerCapture(event.pointerId);
+    scrub(event);
+  });
+  strip.addEventListener("pointermove", scrub);
 }

@@ -2,10 +2,11 @@
 import { defectsOf, mendCertain } from "./demonstration-defects.js";
 import { Editor } from "./demonstration-editor.js";
 import * as edits from "./demonstration-edits.js";
-import { counted } from "./demonstration-summary.js";
+import { bindStrip, counted, isUnnamed } from "./demonstration-summary.js";
 import { ask, byId, pageData, toast } from "./dom.js";
 import { bindKeys } from "./keys.js";
 import * as outbox from "./outbox.js";
+import { passUp } from "./pass-up.js";
 
 const data = pageData("editor-data");
 const editor = new Editor(data);
@@ -47,12 +48,22 @@ function remove() {
   editor.apply(edits.remove(editor.lines, editor.range), first, first);
 }
 
-/** @param {-1 | 1} by */
-function seekDefect(by) {
-  const flawed = editor.lines.flatMap((line, at) => (defectsOf(line).length ? [at] : []));
-  const found = by > 0 ? (flawed.find((at) => at > editor.cursor) ?? flawed[0]) : (flawed.findLast((at) => at < editor.cursor) ?? flawed.at(-1));
-  if (found === undefined) toast("No defects are left.");
+/** @param {(line: import("./demonstration-edits.js").Line) => unknown} isWanted @param {-1 | 1} by @param {string} none */
+function seek(isWanted, by, none) {
+  const wanted = editor.lines.flatMap((line, at) => (isWanted(line) ? [at] : []));
+  const found = by > 0 ? (wanted.find((at) => at > editor.cursor) ?? wanted[0]) : (wanted.findLast((at) => at < editor.cursor) ?? wanted.at(-1));
+  if (found === undefined) toast(none);
   else editor.select(found, { centred: true });
+}
+
+const seekDefect = (by) => seek((line) => defectsOf(line).length || line.commented, by, "No defects are left.");
+
+/** A draft that was begun before the comment came has no line marked with it. @param {string} number */
+function goToComment(number) {
+  editor.endTyping();
+  const at = editor.lines.findIndex((line) => line.commented === Number(number));
+  if (at < 0) jump(number);
+  else editor.select(at, { centred: true });
 }
 
 /** Settles a defect of each selected line. @param {"take" | "keep"} way @param {number} [position] Which of the line's. */
@@ -68,15 +79,6 @@ function mend() {
   const left = lines.flatMap(defectsOf).length;
   editor.apply(lines);
   toast(`Mended ${counted(count, "line")}.${left ? ` Left for you to judge: ${left}.` : ""}`);
-}
-
-/** @param {"after" | "marked"} setting */
-function toggleScreens(setting) {
-  const { screens } = editor;
-  screens[setting] = !screens[setting];
-  document.querySelector("[data-command=flip]").ariaPressed = screens.after;
-  document.querySelector("[data-command=hide]").ariaPressed = !screens.marked;
-  screens.draw(editor.lines, editor.places, editor.cursor);
 }
 
 /** Opens one of the page's dialogs, and hands over what was typed in it. */
@@ -101,12 +103,25 @@ function jump(typed) {
 
 const isTouched = () => data.draft.revision > 0 || editor.autosave.content !== data.draft.content;
 
+let askedForTargets = false;
+
 async function submit() {
-  if (data.edits && !isTouched()) return toast("Nothing has changed, so the demonstration stays as it is.");
+  if (data.mustChange && !isTouched()) return toast("Nothing has changed, so the demonstration stays as it is.");
   const open = editor.lines.filter((line) => line.differs && defectsOf(mendCertain(line)).some((defect) => defect.keep)).length;
   if (open) {
     const text = `The imported lists still differ in ${counted(open, "place")}. If you submit, the lines stay as you see them.`;
     if (await ask("Some differences are not settled", text, ["Submit anyway", "Go to the next one"])) return seekDefect(1);
+  }
+  const unnamed = editor.lines.filter(isUnnamed);
+  if (unnamed.length && !askedForTargets) {
+    askedForTargets = true;
+    const text = `Coordinates mean nothing on another screen, so say what is there, as in “CLICK the Save button”. The line keeps its screenshot.\n\nThe first is “${unnamed[0].text.replaceAll("`", "")}”.`;
+    const title = `${counted(unnamed.length, "action")} ${unnamed.length > 1 ? "name" : "names"} no target`;
+    if (await ask(title, text, ["Submit anyway", "Go to the first"])) return editor.select(editor.lines.indexOf(unnamed[0]), { centred: true });
+  }
+  // Whoever the queue asked for a second opinion has no choice to make, and has the notice in view.
+  if (byId("unseats") && !data.fromQueue) {
+    if (await ask("Submit a second demonstration?", byId("unseats").textContent, ["Submit it", "Keep editing"])) return;
   }
   editor.autosave.submit();
 }
@@ -144,6 +159,7 @@ const commands = [
     { name: "add", keys: ["KeyA"], label: "Add below", run: () => editor.add() },
     { name: "add-above", keys: ["Shift+KeyA"], label: "Add above", run: () => editor.add({ above: true }) },
     { name: "edit", keys: ["KeyE", "Enter"], label: "Edit", run: () => editor.edit() },
+    { name: "next-unnamed", keys: ["KeyU"], label: "Next target to name", run: () => seek(isUnnamed, 1, "Every target has a name.") },
     { name: "paste", label: "Paste a list", hint: "Ctrl V", run: () => prompt("paste-dialog", (text) => editor.paste(text)) },
     { name: "delete", keys: ["Backspace", "Delete"], label: "Delete", run: remove },
     { name: "raise", keys: ["Alt+ArrowUp"], label: "Move up", repeats: true, run: () => move(-1) },
@@ -152,18 +168,16 @@ const commands = [
     { name: "redo", keys: ["Shift+KeyZ", "Mod+Shift+KeyZ"], label: "Redo", repeats: true, run: () => editor.travel("redo") },
   ]),
   ...grouped("Defects", [
-    { name: "next-defect", keys: ["KeyN"], label: "Next defect", run: () => seekDefect(1) },
-    { name: "previous-defect", keys: ["Shift+KeyN"], label: "Previous defect", run: () => seekDefect(-1) },
+    { name: "next-defect", keys: ["KeyN"], label: "Next defect or comment", run: () => seekDefect(1) },
+    { name: "previous-defect", keys: ["Shift+KeyN"], label: "Previous one", run: () => seekDefect(-1) },
     { name: "take", keys: ["KeyT"], label: "Take what is offered", run: () => settle("take") },
-    { name: "keep", keys: ["KeyK"], label: "Keep the single list’s", run: () => settle("keep") },
+    { name: "keep", keys: ["KeyY"], label: "Keep the single list’s", run: () => settle("keep") },
     { name: "mend", keys: ["KeyM"], label: "Mend all the certain ones", run: mend },
   ]),
-  ...grouped("Screenshots", [
-    { name: "flip", keys: ["KeyB"], label: "Before or after", run: () => toggleScreens("after") },
-    { name: "hide", keys: ["KeyH"], label: "Hide the marker", run: () => toggleScreens("marked") },
-  ]),
+  ...editor.screens.commands,
   ...grouped("Other", [
     { name: "submit", keys: ["Mod+Enter"], label: "Submit", run: submit },
+    passUp,
     { name: "discard", run: discard },
   ]),
 ];
@@ -195,15 +209,8 @@ function bindMouse() {
     editor.endTyping();
     editor.select(at, { centred: true });
   };
-  const scrub = (event) => {
-    const { left, width } = byId("overview").getBoundingClientRect();
-    if (event.buttons === 1) show(Math.floor(((event.clientX - left) / width) * editor.lines.length));
-  };
-  byId("overview").addEventListener("pointerdown", (event) => {
-    byId("overview").setPointerCapture(event.pointerId);
-    scrub(event);
-  });
-  byId("overview").addEventListener("pointermove", scrub);
+  bindStrip((share) => show(Math.floor(share * editor.lines.length)));
+  for (const link of document.querySelectorAll("[data-go]")) link.addEventListener("click", () => goToComment(link.dataset.go));
   byId("defect-list").addEventListener("click", (event) => {
     const at = event.target.closest("[data-at]")?.dataset.at;
     if (at) show(Number(at));

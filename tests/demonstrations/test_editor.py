@@ -15,8 +15,8 @@ PARSE = "async (texts) => texts.map((await import(document.querySelector('[src$=
 
 
 @pytest.fixture
-def page(page_of, annotator):
-    return page_of(annotator)
+def page(page_of, reviewer):
+    return page_of(reviewer)
 
 
 def open_editor(page, address):
@@ -134,6 +134,51 @@ def test_unsettled_differences_are_asked_about(page, imported):
     edit(page, imported([A, B], [[A, C]]))
     press(page, "ArrowDown c Control+Enter")
     expect(page.get_by_role("dialog")).to_contain_text("still differ in 1 place")
+
+
+def test_the_list_of_defects_says_how_the_lists_differ(page, imported):
+    edit(page, imported([A, B, D], [["`CLICK` the tab", B, C, D]]))
+    expect(page.locator("#defect-list b")).to_have_text(
+        ["“menu” is “tab” in the grouped list", "Only in the grouped list"]
+    )
+
+
+def test_coordinates_without_a_target_are_asked_about_once(page, written):
+    edit(page, written(A, "`CLICK` Save at (1, 2)", "`DRAG_TO` from (1, 2) to (3, 4)", "`CLICK` (5, 6) holding ctrl"))
+    press(page, "x Control+Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("2 actions name no target")
+    page.get_by_role("button", name="Go to the first").click()
+    expect(page.locator("#lines [aria-current]")).to_contain_text("DRAG_TO")
+    assert len(submitted_groups(page)[0]) == 3
+
+
+def test_a_second_demonstration_is_asked_about(page, task, written):
+    written(A)
+    open_editor(page, url("demonstration-new", task.pk))
+    page.keyboard.type("w\n\n")
+    press(page, "Control+Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("out of the export")
+
+
+@pytest.mark.parametrize(
+    "scroll", [{"x": 320, "y": 355, "dy": 3}, {"x": 2, "y": 2, "dy": -3}, {"x": 638, "y": 9, "dx": 1}]
+)
+def test_a_scrolls_arrow_stays_inside_its_frame(page, task, scroll):
+    run = make_run(task, steps=1, screenshots=True)
+    run.steps.update(actions=[{"type": "scroll", **scroll}])
+    open_editor(page, f"{url('demonstration-new', task.pk)}?run={run.slug}")
+    for frame in ("#own-screen .whole", "#own-screen .close-up"):
+        outer, inner = (page.locator(part).bounding_box() for part in (frame, f"{frame} .ink"))
+        for at, size in [("x", "width"), ("y", "height")]:
+            assert outer[at] - 1 <= inner[at] and inner[at] + inner[size] <= outer[at] + outer[size] + 1
+
+
+def test_k_skips_the_task(page, task):
+    open_editor(page, url("demonstration-new", task.pk))
+    press(page, "Escape k Space")
+    page.get_by_role("button", name="Skip", exact=True).click()
+    page.wait_for_url("**/next")
+    assert task.items.get(kind="demonstration").assignments.get().state == "skipped"
 
 
 def test_half_typed_text_outlives_a_reload_with_no_connection(page, task):

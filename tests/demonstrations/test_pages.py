@@ -2,31 +2,22 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotate import review
 from annotate.models import Draft, Exposure
 from demonstrations import choosing
 from demonstrations.models import Demonstration
 from demonstrations.published import as_published
-from tests.demonstrations.conftest import A, B, C, actions, lists, url
+from tests.demonstrations.conftest import A, B, C, actions, lists, opened, save, url
 from tests.study import make_run, make_task
 
 
 @pytest.fixture
-def client(client_of, annotator):
-    return client_of(annotator)
-
-
-def opened(client, address):
-    return client.get(address, follow=True).context["draft"]
-
-
-def save(client, draft, lines=None, submit=False):
-    content = draft.content if lines is None else {"lines": lines}
-    body = {"writer": "page", "sequence": 1, "revision": draft.revision, "content": content, "submit": submit}
-    return client.put(url("demonstration-save", draft.pk), body, content_type="application/json")
+def client(client_of, lead):
+    return client_of(lead)
 
 
 def listed(client, **filters):
-    return [row for row, _ in client.get(url("demonstrations"), filters).context["rows"]]
+    return [row for row, *_ in client.get(url("demonstrations"), filters).context["rows"]]
 
 
 def test_the_list_counts_groups_as_published(client, project, imported, written):
@@ -48,11 +39,20 @@ def test_the_list_filters_by_words_domain_and_defect(client, project, written):
     assert [listed(client, defect=kind) for kind in ("any", "none", "count")] == [[flawed], [plain], []]
 
 
+def test_the_list_sorts_by_each_count(client, project, written):
+    long = written(A, B, C)
+    cut = written(A, B, cuts=[1], task=make_task(project))
+    flawed = written("no verb", task=make_task(project))
+    assert [listed(client, sort=f"-{name}")[0] for name in ("actions", "groups", "defects")] == [long, cut, flawed]
+    assert listed(client, sort="actions") == [flawed, cut, long]
+    assert listed(client, sort="nonsense") == listed(client) == listed(client, sort="-task")[::-1]
+
+
 @pytest.mark.parametrize("name", ["demonstrations", "demonstration-task"])
 def test_queries_do_not_grow_with_the_data(client_of, lead, task, written, name):
     def queries(more):
         for _ in range(more):
-            written(A), written(A, task=make_task(task.project)), make_run(task)
+            written(A, rater=f"rater {task.runs.count()}"), written(A, task=make_task(task.project)), make_run(task)
         with CaptureQueriesContext(connection) as captured:
             client.get(url(name, task.pk) if name == "demonstration-task" else url(name))
         return len(captured)
@@ -75,20 +75,22 @@ def test_another_projects_demonstration_does_not_exist(client, outsider, written
     assert client.get(url("demonstration-show", written(A, task=make_task(outsider.project)).pk)).status_code == 404
 
 
-def test_a_draft_is_its_writers_alone(client, client_of, lead, task):
-    draft, other = opened(client, url("demonstration-new", task.pk)), client_of(lead)
+def test_a_draft_is_its_writers_alone(client, client_of, reviewer, task):
+    draft, other = opened(client, url("demonstration-new", task.pk)), client_of(reviewer)
     assert other.get(url("demonstration-draft", draft.pk)).status_code == 404
     assert other.post(url("demonstration-discard", draft.pk)).status_code == 404
     assert (save(other, draft).status_code, save(client, draft).status_code) == (404, 200)
 
 
-def test_only_a_reviewer_makes_one_final(client, client_of, reviewer, written):
-    address = url("demonstration-final", written(A).pk)
-    assert (client.post(address).status_code, client_of(reviewer).post(address).status_code) == (403, 302)
+def test_only_a_reviewer_makes_one_final(client_of, annotator, reviewer, written):
+    made = written(A)
+    address, form = url("demonstration-final", made.pk), {"seen": review.mark(made.submission.item)}
+    assert [client_of(member).post(address, form).status_code for member in (annotator, reviewer)] == [403, 302]
     assert Demonstration.objects.get().is_final
 
 
-def test_a_blind_member_is_not_told_the_agent(client, client_of, reviewer, task):
+def test_a_blind_member_is_not_told_the_agent(client_of, annotator, reviewer, task):
+    client = client_of(annotator)
     run = make_run(task, agent="famous-agent", score=0.75)
     assert "famous-agent" in client_of(reviewer).get(url("demonstration-task", task.pk)).text
     for page in (url("demonstration-task", task.pk), f"{url('demonstration-new', task.pk)}?run={run.slug}"):
@@ -152,8 +154,8 @@ def test_keeping_the_single_lists_wording_is_an_edit(client, project, task, impo
     assert as_published(choosing.chosen(project).demonstrations[task.pk]) == lists([A], [[A]])
 
 
-def test_two_people_editing_at_once_lose_nothing(client, client_of, second_annotator, project, written):
-    address, second = url("demonstration-edit", written(A).pk), client_of(second_annotator)
+def test_two_people_editing_at_once_lose_nothing(client, client_of, reviewer, project, written):
+    address, second = url("demonstration-edit", written(A).pk), client_of(reviewer)
     first_draft, second_draft = opened(client, address), opened(second, address)
     save(client, first_draft, [{"text": B}], submit=True)
     landing = save(second, second_draft, [{"text": C}], submit=True).json()["next"]

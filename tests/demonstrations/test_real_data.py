@@ -7,6 +7,7 @@ import pytest
 
 from demonstrations import choosing, listing
 from demonstrations.published import as_published
+from demonstrations.sides import Choice, Diff
 from tests.demonstrations.test_editor import edit, parsed_alike, press
 from tests.study import make_task
 
@@ -40,18 +41,28 @@ def test_osworld_human_comes_back_equal_with_its_defects_named(project, imported
     assert Counter(defect["kind"] for row in stored for defect in row.defects)["bare-group"] == 12
 
 
+def test_either_list_of_any_published_demonstration_can_be_taken_whole(project, imported, published):
+    for value in published:
+        diff = Diff([imported(value["single-action"], value["grouped-action"], task=make_task(project))])
+        for position, side in enumerate(diff.sides):
+            cells = enumerate((diff.cells(row)[position] or {"text": "", "cut": False} for row in diff.rows), 1)
+            actions, cuts = diff.result({row: Choice(text=cell["text"], cut=cell["cut"]) for row, cell in cells})
+            assert ([action["text"] for action in actions], cuts) == (side.texts, side.cuts)
+            assert side.is_whole or side.demonstration.defects
+
+
 @pytest.mark.browser
 @pytest.mark.django_db(transaction=True)
-def test_the_page_reads_every_published_line_as_the_server_does(page_of, annotator, written, published):
-    edit(page := page_of(annotator), written("`WAIT`"))
+def test_the_page_reads_every_published_line_as_the_server_does(page_of, reviewer, written, published):
+    edit(page := page_of(reviewer), written("`WAIT`"))
     parsed_alike(page, sorted({text for value in published for text in value["single-action"]}))
 
 
 @pytest.mark.browser
 @pytest.mark.django_db(transaction=True)
-def test_keys_paint_promptly_on_the_longest_demonstration(page_of, annotator, imported, published):
+def test_keys_paint_promptly_on_the_longest_demonstration(page_of, reviewer, imported, published):
     longest = max(published, key=lambda value: len(value["single-action"]))
-    edit(page := page_of(annotator), imported(longest["single-action"], longest["grouped-action"]))
+    edit(page := page_of(reviewer), imported(longest["single-action"], longest["grouped-action"]))
     rounds = {
         "moving": "ArrowDown ArrowRight PageDown ArrowUp " * 10,
         "editing": "Home " + "ArrowDown c x z Alt+ArrowDown Delete z z " * 5,

@@ -1,6 +1,6 @@
 import pytest
 
-from annotate import submissions
+from annotate import review, submissions
 from demonstrations import choosing
 from demonstrations.writing import save_demonstration
 from projects.refusals import Refused
@@ -50,15 +50,25 @@ def test_two_edits_of_one_demonstration_both_stand(project, task, written):
 
 def test_the_final_one_is_chosen_even_after_an_edit(project, task, written):
     final, _ = written(A), written(B, rater="another")
-    choosing.make_final(final)
+    review.make_final(final.submission)
     written(C, replaces=final)
     assert choosing.chosen(project) == choosing.Choice({task.pk: final}, [])
 
 
-def test_a_replaced_one_cannot_be_made_final(written):
+def test_a_replaced_one_cannot_be_made_final(written, reviewer):
     written(B, replaces=(old := written(A)))
     with pytest.raises(Refused, match="edited since"):
-        choosing.make_final(old)
+        choosing.make_final(member=reviewer, demonstration=old, seen=review.mark(old.submission.item))
+
+
+def test_a_raters_second_demonstration_corrects_their_first(project, written):
+    first, second = written(A), written(B)
+    assert (second.submission.replaces, list(choosing.standing(project))) == (first.submission, [second])
+
+
+def test_an_excluded_task_is_not_chosen(project, written):
+    written(A, task=make_task(project, excluded=True))
+    assert choosing.chosen(project) == choosing.Choice({}, [])
 
 
 def test_choosing_takes_one_query(project, written, django_assert_num_queries):
