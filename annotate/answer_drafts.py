@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from annotate import drafts, labellings, protocols, queue, review, states, submissions
+from annotate import drafts, labellings, protocols, queue, review, submissions
 from annotate.answer_sheets import Answers, Content, Sheet
 from annotate.models import Draft, Labelling, Protocol, Submission, WorkItem
 from projects.models import Member
@@ -48,12 +48,8 @@ def take_up(member: Member, item: WorkItem) -> Draft | Labelling:
     draft, submitted = own_draft(member, item), own_labelling(member, item)
     if submitted and not draft and not review.is_returned(member, item):
         return submitted
-    if not (draft or submitted):
-        if not item.run.step_count:
-            raise Refused("This run has no steps to look at. Its log holds no action, or has not been imported yet.")
-        given = item.assignments.filter(rater__user=member.user).exists()
-        if not (given or member.reviews or states.queue_of(item).is_open):
-            raise Refused(f"The queue of {item.protocol_name} is closed. A lead can open it.")
+    if not (draft or submitted or item.run.step_count):
+        raise Refused("This run has no steps to look at. Its log holds no action, or has not been imported yet.")
     queue.claim(member, item)
     return draft or start(member, item, submitted)
 

@@ -23,7 +23,7 @@ def _differ(said: Sequence[dict[Any, Any]], key: object) -> bool:
 
 
 def _by_step(labelling: Labelling) -> dict[int, object]:
-    return {
+    said = {
         step["index"]: (
             step["targets"],
             labelling.plan_version if step["targets"] else None,  # Numbers mean nothing across versions.
@@ -31,6 +31,8 @@ def _by_step(labelling: Labelling) -> dict[int, object]:
         )
         for step in labelling.steps
     }
+    # Against a plan, a step with no target is an answer. Elsewhere it says no more than a step that is left out.
+    return {index: answers for index, answers in said.items() if labelling.plan_version or any(answers)}
 
 
 def _compared(labelling: Labelling, answers: dict[str, Any]) -> dict[str, Any]:

@@ -73,7 +73,9 @@ def graded(queue: Queue, rater: int | None = None) -> Iterator[Graded]:
     project = queue.project
     protocols = project.protocols.in_bulk()
     theirs = by_people("submission__rater") & (Q(submission__rater=rater) if rater else Q())
-    independent = labellings.independent(project).filter(theirs, submission__item__in=queue.items)
+    independent = Labelling.objects.filter(
+        labellings.INDEPENDENT, theirs, submission__item__in=queue.items, run__task__excluded=False
+    )
     final = "submission__item__final__labelling__"
     rows = independent.filter(submission__item__final__isnull=False).order_by("submission__item", "pk")
     fields = ["protocol", "plan_version", "answers", "steps"]

@@ -15,7 +15,7 @@ from projects.refusals import Refused
 from trajectories.models import Run
 
 _STANDING = Q(submission__replaced_by__isnull=True) | Q(submission__final_of__isnull=False)
-_INDEPENDENT = Q(submission__assisted=False, submission__settled=False) & (
+INDEPENDENT = Q(submission__assisted=False, submission__settled=False) & (
     Q(submission__replaced_by__isnull=True) | Q(submission__replaced_by__assisted=True)
 )
 
@@ -83,17 +83,22 @@ def decide(
 
 def standing(project: Project) -> QuerySet[Labelling]:
     """Each rater's latest labelling, and the final ones. For reports and exports, which are not blind."""
-    return Labelling.objects.filter(_STANDING, run__project=project, run__task__excluded=False)
+    return _of_study(project).filter(_STANDING)
 
 
 def independent(project: Project) -> QuerySet[Labelling]:
     """What each rater last submitted before seeing anyone else's answers or a review. Agreement reads only these."""
-    return Labelling.objects.filter(_INDEPENDENT, run__project=project, run__task__excluded=False)
+    return _of_study(project).filter(INDEPENDENT)
 
 
 def exported(project: Project) -> QuerySet[Labelling]:
     """All that any report reads, so that a round trip changes none."""
-    return Labelling.objects.filter(_STANDING | _INDEPENDENT, run__project=project, run__task__excluded=False)
+    return _of_study(project).filter(_STANDING | INDEPENDENT)
+
+
+def _of_study(project: Project) -> QuerySet[Labelling]:
+    """Everyone does the same few gold items, so their answers would swamp any figure that pools pairs of raters."""
+    return Labelling.objects.filter(run__project=project, run__task__excluded=False, submission__gold=False)
 
 
 def has_submitted(member: Member, run: Run) -> bool:
@@ -110,6 +115,7 @@ def visible(member: Member, run: Run) -> QuerySet[Labelling]:
     if policy.sight(member).answers:
         return labellings
     if has_submitted(member, run):
+        labellings = labellings.filter(own | Q(submission__gold=False))
         # Submitting under one protocol does not open the answers under another.
         return labellings.filter(submission__item__in=run.labellings.filter(own).values("submission__item"))
     return labellings.filter(own)

@@ -200,6 +200,7 @@ class Submission(models.Model):
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replaced_by")
     assisted = models.BooleanField(default=False)  # The rater had seen others' answers or a model's suggestion.
     settled = models.BooleanField(default=False)  # A reviewer wrote it from others' submissions.
+    gold = models.BooleanField(default=False)  # It tests the rater against a key, and is no label of the study.
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -65,10 +65,15 @@ def claim(member: Member, item: WorkItem) -> None:
         submissions.lock(item)
         if item.submissions.filter(rater=rater, settled=False).exists() and not item.vacancies:
             return
-        if item.vacancies and (member.reviews or _unhindered(item.project.items.all()).filter(pk=item.pk).exists()):
+        # A closed queue still lets annotators write a missing plan or demonstration.
+        is_offered = queue.is_open or item.kind != Kind.LABELLING
+        is_offered = is_offered and _unhindered(item.project.items.all()).filter(pk=item.pk).exists()
+        if item.vacancies and (member.reviews or is_offered):
             assignments.give(item, rater)
         elif member.reviews or item.drafts.filter(rater=rater, closed=False, revision__gt=0).exists():
             Assignment.objects.get_or_create(item=item, rater=rater, defaults={"state": Assignment.State.ABANDONED})
+        elif not queue.is_open and item.kind == Kind.LABELLING:
+            raise Refused(f"The queue of {queue} is closed. A lead can open it.")
         else:
             raise Refused("This needs nobody else at the moment. Next gives you something that does.")
 

@@ -97,8 +97,7 @@ def show(member: Member, item: WorkItem) -> list[Submission]:
     """What a review screen compares. It records that the reviewer has seen it."""
     require_reviewer(member, item)
     standing = list(submissions.standing(item))
-    for submission in standing:
-        submissions.note_shown(member, submission)
+    submissions.note_shown(member, *standing, *filter(None, [item.final]))
     return standing
 
 
@@ -136,8 +135,9 @@ def send_back(
 
 
 def sent_back(submission: Submission | None) -> Event | None:
-    """What the reviewer said, for the screen on which its rater corrects it."""
-    events = Event.objects.filter(kind=Event.Kind.SENT_BACK, submission=submission)
+    """Why it came back, from a reviewer or a new plan, for the screen on which its rater corrects it."""
+    events = Event.objects.filter(kind__in=[Event.Kind.SENT_BACK, Event.Kind.CARRIED_OVER], submission=submission)
+    events = events.filter(Q(kind=Event.Kind.SENT_BACK) | Q(detail__returned__gt=0))
     return events.select_related("user").order_by("pk").last() if submission else None
 
 
@@ -175,6 +175,13 @@ def withdraw_final(item: WorkItem, *, by: Member | None = None, text: str = "") 
         item.final, item.reviewed_through, item.gold = None, 0, ""
         item.save(update_fields=["final", "reviewed_through", "gold"])
         states.refresh(item)
+
+
+def self_reviewed(project: Project) -> set[int]:
+    """The finals that one of the item's own raters made so. Where that was done more than once, the last counts."""
+    kinds = [Event.Kind.ACCEPTED, Event.Kind.SETTLED, Event.Kind.CARRIED_OVER]
+    events = project.events.filter(kind__in=kinds, submission__final_of__isnull=False).order_by("pk")
+    return {pk for pk, own_work in dict(events.values_list("submission", "own_work")).items() if own_work}
 
 
 def _own(member: Member) -> QuerySet[Submission]:

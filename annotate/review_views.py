@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from annotate import queue, review
+from annotate import queue, review, submissions
 from annotate.kinds import work_of
-from annotate.models import Submission, WorkItem, by_people
+from annotate.models import WorkItem
 from projects.access import member_view
 from projects.models import Member, Role
 
@@ -26,9 +26,8 @@ def waiting(request: HttpRequest, member: Member) -> HttpResponse:
     items = review.waiting_for(member, early=early)
     if chosen:
         items = items.filter(kind=chosen.kind, protocol_name=chosen.protocol_name)
-    standing = Submission.objects.filter(by_people(), settled=False, replaced_by__isnull=True)
     items = items.select_related("project", "task", "run__task").prefetch_related(
-        Prefetch("submissions", standing.select_related("rater").order_by("pk"), to_attr="standing")
+        Prefetch("submissions", submissions.up_for_review(), to_attr="standing")
     )
     context = {
         "page": Paginator(items, PAGE_SIZE).get_page(request.GET.get("page")),

@@ -59,10 +59,12 @@ def _refresh(queue: Queue, items: Sequence[WorkItem]) -> None:
 def _seats(items: Sequence[WorkItem]) -> dict[int, _Seats]:
     """Imported work has no assignment, and takes a seat all the same."""
     seats: dict[int, _Seats] = defaultdict(_Seats)
-    standing = Submission.objects.filter(by_people(), item__in=items, settled=False, replaced_by__isnull=True)
+    standing = Submission.objects.filter(
+        by_people(), item__in=items, settled=False, gold=False, replaced_by__isnull=True
+    )
     for item_id, rater_id, pk in standing.order_by("pk").values_list("item", "rater", "pk"):
         seats[item_id].submitted[rater_id] = pk
-    unfinished = Assignment.objects.filter(item__in=items).exclude(state=Assignment.State.SUBMITTED)
+    unfinished = Assignment.objects.filter(item__in=items, gold="").exclude(state=Assignment.State.SUBMITTED)
     for item_id, rater_id, state in unfinished.values_list("item", "rater", "state"):
         seats[item_id].submitted.pop(rater_id, None)  # It was sent back, and never came again.
         if state in Assignment.LIVE:

@@ -1,8 +1,8 @@
 """Raters, work items and submissions: what plans, labellings and demonstrations share."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from annotate.models import Event, Exposure, Rater, Submission, WorkItem, by_people
+from annotate.models import Assignment, Event, Exposure, Rater, Submission, WorkItem, by_people
 from projects.models import Member, Project
 from projects.refusals import Refused
 from trajectories.models import Run, Task
@@ -57,16 +57,25 @@ def submit(
         shown = Exposure.objects.filter(user=rater.user_id, submission__item=item) if rater.user_id else None
         sent_back = item.events.filter(kind=Event.Kind.SENT_BACK, submission__rater=rater)
         assisted = shown is not None and (shown.exists() or sent_back.exists())
-    return Submission.objects.create(item=item, rater=rater, replaces=replaces, assisted=assisted, settled=settled)
+    gold = bool(rater.user_id) and not settled and item.assignments.filter(rater=rater).exclude(gold="").exists()
+    return Submission.objects.create(
+        item=item, rater=rater, replaces=replaces, assisted=assisted, settled=settled, gold=gold
+    )
+
+
+def up_for_review() -> QuerySet[Submission]:
+    """The latest submission of each person, oldest first, unless it was handed back and they gave it up."""
+    given_up = [Assignment.State.ABANDONED, Assignment.State.SKIPPED]
+    left = Assignment.objects.filter(item=OuterRef("item"), rater=OuterRef("rater"), state__in=given_up)
+    latest = Submission.objects.filter(by_people(), settled=False, gold=False, replaced_by__isnull=True)
+    return latest.exclude(Exists(left)).select_related("rater").order_by("pk")
 
 
 def standing(item: WorkItem) -> QuerySet[Submission]:
-    """What is up for review: the latest submission of each person, oldest first."""
-    own = item.submissions.filter(by_people(), settled=False, replaced_by__isnull=True)
-    return own.select_related("rater").order_by("pk")
+    return up_for_review().filter(item=item)
 
 
-def note_shown(member: Member, submission: Submission) -> None:
+def note_shown(member: Member, *shown: Submission) -> None:
     """Call it before a page shows a submission's answers. From then on the member's work on that item is assisted."""
-    if submission.rater.user_id != member.user_id:
-        Exposure.objects.get_or_create(user=member.user, submission=submission)
+    others = [Exposure(user=member.user, submission=one) for one in shown if one.rater.user_id != member.user_id]
+    Exposure.objects.bulk_create(others, ignore_conflicts=True)

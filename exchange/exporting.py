@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.core.files.storage import default_storage
 
+from annotate import review
 from annotate.models import Submission
 from demonstrations.choosing import chosen
 from demonstrations.published import as_published
@@ -113,7 +114,7 @@ def _write_labels(export: _Export, folder: Path) -> None:
 
 def _disclose(export: _Export, submissions: Sequence[Submission]) -> set[Submission]:
     """Says where the work had no second person behind it. Returns the finals that were self-reviewed."""
-    summary, self_reviewed = export.summary, stored.self_reviewed(export.project)
+    summary, self_reviewed = export.summary, review.self_reviewed(export.project)
     summary.submission_ids = [submission.pk for submission in submissions]
     flags = {submission: stored.flags_of(submission, self_reviewed) for submission in submissions}
     own = {submission for submission in submissions if flags[submission]["self_reviewed"]}
@@ -128,7 +129,7 @@ def _disclose(export: _Export, submissions: Sequence[Submission]) -> set[Submiss
 
 def _write_pro(export: _Export, folder: Path) -> None:
     project, summary = export.project, export.summary
-    runs, self_reviewed = stored.runs_in_order(project), stored.self_reviewed(project)
+    runs, self_reviewed = stored.runs_in_order(project), review.self_reviewed(project)
     summary.tasks, summary.runs = project.tasks.filter(excluded=False).count(), len(runs)
     submissions = []
 

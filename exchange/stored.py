@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 
 from annotate import labellings, protocols
 from annotate.labels import StepLabel
-from annotate.models import Event, Labelling, Protocol, Submission
+from annotate.models import Labelling, Protocol, Submission
 from exchange.formats.records import (
     LabellingRecord,
     Place,
@@ -129,12 +129,6 @@ def exported_labellings(project: Project) -> QuerySet[Labelling]:
     """Oldest first, so that a labelling is imported before the correction that replaces it."""
     found = labellings.exported(project).select_related("submission__item").order_by("pk")
     return found.prefetch_related("protocol", "submission__rater")
-
-
-def self_reviewed(project: Project) -> set[int]:
-    """The submissions that one of the item's own raters made final, when that was last done."""
-    decisions = project.events.filter(kind__in=[Event.Kind.ACCEPTED, Event.Kind.SETTLED]).order_by("pk")
-    return {pk for pk, own_work in dict(decisions.values_list("submission", "own_work")).items() if own_work}
 
 
 def flags_of(submission: Submission, self_reviewed: set[int]) -> dict[str, bool]:

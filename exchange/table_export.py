@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from annotate import labellings, protocols
+from annotate import labellings, protocols, review
 from annotate.models import Labelling, Protocol
 from exchange import stored
 from exchange.formats import label_table, table_carried
@@ -30,7 +30,7 @@ def write_table(project: Project, name: str, path: Path) -> list[Labelling]:
     earlier = {one.protocol for one in written if one.protocol.questions != latest.questions}
     versions = [*sorted(earlier, key=lambda protocol: protocol.version), latest]
     plans = stored.plan_records(project) if latest.is_on_subgoals else {}
-    self_reviewed = stored.self_reviewed(project)
+    self_reviewed = review.self_reviewed(project)
 
     rows: list[tuple[Row, Row]] = []
     for labelling in written:

@@ -68,6 +68,8 @@ def carry_over(*, member: Member, run: Run, draft: Draft, plan: Plan) -> Draft:
 
 
 def clean(draft: Draft, raw: dict[str, Any]) -> dict[str, Any]:
+    if draft.item.protocol_name != protocols.SUBGOALS:
+        raise Refused("This draft holds answers, not step labels.")
     run = _run_of(draft)
     content = Content.model_validate(raw)
     labels = content.labels()

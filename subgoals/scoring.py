@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from annotate import labellings
-from annotate.models import Event, Labelling, Rater
+from annotate import labellings, review
+from annotate.models import Labelling, Rater
 from projects.models import Project
 from subgoals.models import Subgoal
 from trajectories.models import Run
@@ -72,7 +72,7 @@ def score_runs(project: Project, protocol_name: str, rater: Rater | None = None)
     results = _score_labellings(project, [choice.pk for choice in chosen.values() if isinstance(choice, _Candidate)])
     runs = project.runs.filter(task__excluded=False).select_related("task", "agent")
     runs = runs.only("slug", "project", "agent__name", "task__key", "task__domain")
-    self_reviewed = set() if rater else _self_reviewed(project)
+    self_reviewed = set() if rater else review.self_reviewed(project)
     scored = []
     for run in runs.order_by("task__domain", "task__key", "agent__name", "trial"):
         choice = chosen.get(run.pk, Apart.UNLABELLED)
@@ -81,13 +81,6 @@ def score_runs(project: Project, protocol_name: str, rater: Rater | None = None)
         else:
             scored.append(ScoredRun(run, results[choice.pk], choice.rater, choice.pk in self_reviewed))
     return scored
-
-
-def _self_reviewed(project: Project) -> set[int]:
-    """Final labellings. One may have been accepted more than once, and then the last time counts."""
-    kinds = [Event.Kind.ACCEPTED, Event.Kind.SETTLED, Event.Kind.CARRIED_OVER]
-    events = project.events.filter(kind__in=kinds, submission__final_of__isnull=False).order_by("pk")
-    return {pk for pk, own_work in dict(events.values_list("submission", "own_work")).items() if own_work}
 
 
 def _candidates(project: Project, protocol_name: str) -> dict[int, list[_Candidate]]:

@@ -45,6 +45,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('assisted', models.BooleanField(default=False)),
                 ('settled', models.BooleanField(default=False)),
+                ('gold', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('replaces', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='replaced_by', to='annotate.submission')),
                 ('rater', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='submissions', to='annotate.rater')),

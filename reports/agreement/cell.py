@@ -1,6 +1,6 @@
 """The pairs of answers behind one cell of a confusion matrix."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,8 +8,9 @@ import numpy as np
 from django.core.paginator import Page, Paginator
 from django.urls import reverse
 
+from annotate import submissions
 from annotate.kinds import work_of
-from annotate.models import Exposure, Rater, Submission, WorkItem
+from annotate.models import Rater, Submission, WorkItem
 from projects.models import Member
 from projects.refusals import Refused
 from reports.agreement.answers import RunAnswers, read_answers
@@ -67,16 +68,10 @@ def open_cell(member: Member, choices: Choices, *, question: str, first: str, se
         skip = max(0, skip - count)
     seen = Submission.objects.select_related("rater", "item__project")
     seen_by_pk = seen.in_bulk({side.pk for pair in pairs for side in pair.sides})
-    _note_all_shown(member, seen_by_pk.values())
+    submissions.note_shown(member, *seen_by_pk.values())
     rows = [_behind(pair, asked, [seen_by_pk[side.pk] for side in pair.sides]) for pair in pairs]
     raters = {submission.rater for submission in seen_by_pk.values()}
     return Cell(asked, first, second, shown, rows, not_people([rater for rater in scope.raters if rater in raters]))
-
-
-def _note_all_shown(member: Member, shown: Iterable[Submission]) -> None:
-    """As `submissions.note_shown`, in one query."""
-    others = (one for one in shown if one.rater.user_id != member.user_id)
-    Exposure.objects.bulk_create([Exposure(user=member.user, submission=one) for one in others], ignore_conflicts=True)
 
 
 def _count(run: RunAnswers, question: str, first: int, second: int) -> int:

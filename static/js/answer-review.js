@@ -4,8 +4,7 @@ import { AnswerEditor } from "./answer-editor.js";
 import { AnswerScreen } from "./answer-screen.js";
 import { byId, pageData, toast } from "./dom.js";
 import { bindKeys } from "./keys.js";
-import { sendBack } from "./send-back.js";
-import { mergeReviews } from "./sides.js";
+import { keepingComments, sendBack } from "./send-back.js";
 import { StepDialogs } from "./step-dialogs.js";
 import { Viewer } from "./viewer.js";
 
@@ -13,15 +12,7 @@ const screen = new AnswerScreen({ editable: true, sides: pageData("sides") });
 const { sheet, viewer, sides, differing } = screen;
 const needsSight = sheet.onSteps.length > 0;
 
-/** Answer by answer, keeping both tabs' comments as the review of step labels does. */
-function merge(...contents) {
-  const merged = sheet.merge(...contents);
-  const blank = { steps: {}, infeasible: [], shown: [] };
-  const { decision } = mergeReviews(...contents.map((content) => ({ ...blank, decision: content.decision }))).mine;
-  return { ...merged, mine: { ...merged.mine, decision }, theirs: { ...merged.theirs, decision } };
-}
-
-const editor = new AnswerEditor(screen, pageData("saving"), merge);
+const editor = new AnswerEditor(screen, pageData("saving"), keepingComments((...contents) => sheet.merge(...contents)));
 const comments = () => editor.content.decision.comments;
 
 editor.addEventListener("drawn", () => {

@@ -4,10 +4,10 @@ import { bindKeys } from "./keys.js";
 import { grouped, labelCommands } from "./label-commands.js";
 import { LabelEditor } from "./label-editor.js";
 import { answerParts } from "./label-panel.js";
-import { differingSteps, labelOf, unlabelled } from "./labels.js";
+import { differingSteps, labelOf, merge, unlabelled } from "./labels.js";
 import { same } from "./same.js";
-import { sendBack } from "./send-back.js";
-import { mergeReviews, takeSide } from "./sides.js";
+import { keepingComments, sendBack } from "./send-back.js";
+import { takeSide } from "./sides.js";
 import { StepDialogs } from "./step-dialogs.js";
 import { Viewer } from "./viewer.js";
 
@@ -17,7 +17,7 @@ const count = viewer.steps.length;
 const sides = pageData("sides");
 const rows = [...byId("sides-list").children];
 const differing = differingSteps(sides, count);
-const editor = new LabelEditor(viewer, pageData("saving"), { sides, merge: mergeReviews });
+const editor = new LabelEditor(viewer, pageData("saving"), { sides, merge: keepingComments(merge) });
 const comments = () => editor.content.decision.comments;
 
 editor.addEventListener("drawn", () => {

@@ -36,3 +36,14 @@ export function sendBack({ decision, change, submit }) {
   };
   return { name: "send-back", keys: ["KeyR"], label: "Send back", atOnce: true, run };
 }
+
+/** Makes a merge of two tabs' content keep both tabs' comments too. */
+export const keepingComments = (merge) => (base, mine, theirs) => {
+  const merged = merge(base, mine, theirs);
+  const both = (was = "", ours = "", others = "") => (others === was || others === ours ? ours : ours === was ? others : `${ours}\n${others}`);
+  const [before, own, other] = [base, mine, theirs].map((content) => content.decision);
+  const steps = Object.keys({ ...own.comments, ...other.comments });
+  const comments = Object.fromEntries(steps.map((step) => [step, both(before.comments[step], own.comments[step], other.comments[step])]));
+  const decision = { ...own, comments, text: both(before.text, own.text, other.text) };
+  return { ...merged, mine: { ...merged.mine, decision }, theirs: { ...merged.theirs, decision } };
+};

@@ -1,5 +1,5 @@
 // What a reviewer's keys do with the raters' labels.
-import { edit, labelOf, merge, setFeasible, unlabelled } from "./labels.js";
+import { edit, labelOf, setFeasible, unlabelled } from "./labels.js";
 import { same } from "./same.js";
 
 /** @typedef {import("./labels.js").Content} Content */
@@ -21,15 +21,4 @@ export function takeSide(content, sides, side, indexes, count) {
     const taken = labelOf(side, index);
     return { ...taken, note: taken.note || note };
   });
-}
-
-/** As `merge`, keeping both tabs' comments too. */
-export function mergeReviews(base, mine, theirs) {
-  const merged = merge(base, mine, theirs);
-  const both = (was = "", ours = "", others = "") => (others === was || others === ours ? ours : ours === was ? others : `${ours}\n${others}`);
-  const [before, own, other] = [base, mine, theirs].map((content) => content.decision);
-  const steps = Object.keys({ ...own.comments, ...other.comments });
-  const comments = Object.fromEntries(steps.map((step) => [step, both(before.comments[step], own.comments[step], other.comments[step])]));
-  const decision = { ...own, comments, text: both(before.text, own.text, other.text) };
-  return { ...merged, mine: { ...merged.mine, decision }, theirs: { ...merged.theirs, decision } };
 }

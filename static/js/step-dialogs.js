@@ -46,6 +46,7 @@ export class StepDialogs {
     field.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
+      field.blur(); // Or it would keep the next key for itself.
       byId(`${id}-dialog`).close();
     });
     return () => {

@@ -67,7 +67,7 @@ def progress(queue: Queue, items: Sequence[Item], today: date) -> Progress:
 def _missing(queue: Queue, item: Item) -> int:
     if item.final_by is not None or item.state != WorkItem.State.OPEN:
         return 0
-    return max(0, queue.wanted(item.draw) - sum(piece.stands for piece in item.pieces.values()))
+    return max(0, queue.wanted(item.draw) - sum(piece.stands and not piece.gold for piece in item.pieces.values()))
 
 
 def _tally(items: Sequence[Item]) -> Tally:

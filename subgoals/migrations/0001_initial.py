@@ -36,6 +36,14 @@ class Migration(migrations.Migration):
                 'ordering': ['number'],
             },
         ),
+        migrations.CreateModel(
+            name='Rewording',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('earlier', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='subgoals.subgoal')),
+                ('later', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='subgoals.subgoal')),
+            ],
+        ),
         migrations.AddConstraint(
             model_name='plan',
             constraint=models.UniqueConstraint(fields=('task', 'version'), name='one_plan_a_version'),
@@ -47,5 +55,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='subgoal',
             constraint=models.UniqueConstraint(fields=('plan', 'key'), name='one_subgoal_a_key'),
+        ),
+        migrations.AddConstraint(
+            model_name='rewording',
+            constraint=models.UniqueConstraint(fields=('earlier', 'later'), name='one_rewording_a_pair'),
         ),
     ]

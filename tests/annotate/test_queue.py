@@ -65,6 +65,11 @@ def test_runs_without_steps_or_plan_and_closed_queues_are_not_given(project, lea
     assert next_run(annotator) is None
 
 
+def test_a_closed_queue_is_closed_by_address_too(run, lead, annotator, client_of):
+    configure(lead, is_open=False)
+    assert "is closed" in client_of(annotator).get(f"/p/study/runs/{run.slug}/label").text
+
+
 def test_abandoned_work_returns_and_late_work_is_kept_as_extra(run, client_of, annotator, second_annotator):
     save = saver(client_of(annotator), run)
     save("1p", 1)

@@ -2,7 +2,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from annotate import labellings, protocols, queue, review, submissions
+from annotate import assignments, labellings, protocols, queue, review, submissions
 from annotate.models import Event, Labelling
 from projects.refusals import Refused
 from tests.annotate.workflow import configure, item_of, let_holds_end, planned_runs
@@ -177,3 +177,31 @@ def test_ten_times_the_items_take_no_more_queries(project, lead, client_of, page
         return len(captured)
 
     assert queries(2) >= queries(20)
+
+
+def test_work_that_was_given_up_is_no_side_in_the_review(disputed, reviewer, annotator, lead):
+    send_back(reviewer, disputed, annotator)
+    let_holds_end()
+    queue.next_item(lead)
+    make_labelling(disputed.run, "1n 2c", lead)
+    assert [one.rater.name for one in submissions.standing(disputed)] == ["second", "lead"]
+    assert item_of(disputed.run).differences == 0
+
+
+def test_answers_to_gold_test_the_rater_and_reach_no_report_export_or_review(disputed, reviewer, lead, project):
+    item = decide(reviewer, disputed, "1p 1c")
+    item.gold = "hidden"
+    item.save()
+    assignments.give(item, submissions.rater_of(lead))
+    tested = make_labelling(item.run, "- -", lead)
+    assert (labellings.exported(project).count(), tested in labellings.exported(project)) == (2, False)
+    review.withdraw_final(item)
+    assert tested.submission not in submissions.standing(item)
+
+
+def test_a_step_left_out_of_a_table_is_no_difference_from_one_without_answers(project):
+    (run,), outcome = planned_runs(project, 1), protocols.find_protocol(project, "outcome")
+    for name, steps in [("screen", step_labels("- -")), ("table", [])]:
+        rater = submissions.named_rater(project, name, "person")
+        labellings.submit_labelling(run=run, protocol=outcome, rater=rater, steps=steps)
+    assert run.items.get().differences == 0

@@ -79,7 +79,7 @@ ROUTES = {
     "history": Route("get", REVIEWER),
     "report-subgoals": Route("get", REVIEWER),
     "report-agreement": Route("get", REVIEWER),
-    "agreement-cell": Route("get", REVIEWER, query="protocol=subgoals&question=progress&first=yes&second=yes"),
+    "agreement-cell": Route("get", REVIEWER, query="protocol=subgoals&question=progress&first=Yes&second=Yes"),
     "progress": Route("get", LEAD),
     "progress-person": Route("get", LEAD, "rival_id"),
     "flags": Route("get", LEAD),

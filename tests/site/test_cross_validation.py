@@ -53,7 +53,7 @@ def test_from_invitation_to_export(store, new_context, tmp_path):
     expect(lead.get_by_text("1 plan waits for a reviewer’s approval")).to_be_visible()
     expect(go(first, "Next").get_by_text("Nothing left for you to label")).to_be_visible()
     go(reviewer, "Review").get_by_role("link", name="Start reviewing").click()
-    wait_until_saved(reviewer)
+    expect(reviewer.get_by_text("Saved", exact=True)).to_be_visible()
     press(reviewer, "Enter")
     expect(reviewer.get_by_text("Nothing to review")).to_be_visible()
 

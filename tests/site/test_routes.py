@@ -27,7 +27,7 @@ def case(name):
     return pytest.param(name, marks=pytest.mark.django_db(transaction="export_job" in ROUTES[name].arguments))
 
 
-@pytest.mark.parametrize("name", map(case, ROUTES))
+@pytest.mark.parametrize("name", [case(name) for name in ROUTES])
 def test_a_route_checks_project_role_and_blindness(name, client, client_of, annotator, reviewer, lead, outsider):
     route, study = ROUTES[name], Study(lead)
     signed_out = study.visit(name, client, lead)
