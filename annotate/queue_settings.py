@@ -1,5 +1,7 @@
 """A lead's settings of a queue."""
 
+from typing import Any
+
 from django import forms
 from django.db import transaction
 
@@ -41,7 +43,7 @@ class QueueForm(forms.ModelForm[Queue]):
                 del self.fields[name]
 
 
-def configure(*, member: Member, queue: Queue, changes: dict[str, object]) -> None:
+def configure(*, member: Member, queue: Queue, changes: dict[str, Any]) -> None:
     """Work that is under way or submitted stays; only the vacancies follow."""
     with transaction.atomic():
         Queue.objects.filter(pk=queue.pk).update(**changes)
