@@ -108,8 +108,9 @@ def _best_moves(a: Sequence[Wording], b: Sequence[Wording]) -> np.ndarray:
     """Levenshtein's table, a row at a time: the last move of the best pairing of each two beginnings."""
     listed: dict[Wording | str, list[int]] = defaultdict(list)
     for j, words in enumerate(b):
-        for key in (words, *set(words[:_WORDS_WEIGHED])):
-            listed[key].append(j)
+        listed[words].append(j)
+        for word in set(words[:_WORDS_WEIGHED]):
+            listed[word].append(j)
     places = {key: np.array(found) for key, found in listed.items()}
     moves = np.full((len(a) + 1, len(b) + 1), _SECOND_ONLY, np.int8)
     ramp = np.arange(len(b) + 1, dtype=np.int64) * _EDIT

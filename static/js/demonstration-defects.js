@@ -51,7 +51,7 @@ function difference(line) {
   const spelt = (text) => parse(text).clean ?? text.trim();
   const certain = spelt(grouped) === spelt(line.text);
   const [ours, theirs] = [differingPart(line.text, grouped), differingPart(grouped, line.text)].map(([, part]) => part.trim());
-  const brief = ours && theirs ? `“${ours}” is “${theirs}” in the grouped list` : ours || theirs ? `Grouped list ${ours ? "lacks" : "adds"} “${ours || theirs}”` : "Spaced differently";
+  const brief = ours && theirs ? `Grouped list has “${theirs}” for “${ours}”` : ours || theirs ? `Grouped list ${ours ? "lacks" : "adds"} “${ours || theirs}”` : "Spaced differently";
   return { name, detail: "The grouped list has", brief, quote: grouped, certain, take: settle("Take that", { text: grouped }), keep: settle("Keep this") };
 }
 

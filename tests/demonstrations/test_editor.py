@@ -139,7 +139,7 @@ def test_unsettled_differences_are_asked_about(page, imported):
 def test_the_list_of_defects_says_how_the_lists_differ(page, imported):
     edit(page, imported([A, B, D], [["`CLICK` the tab", B, C, D]]))
     expect(page.locator("#defect-list b")).to_have_text(
-        ["“menu” is “tab” in the grouped list", "Only in the grouped list"]
+        ["Grouped list has “tab” for “menu”", "Only in the grouped list"]
     )
 
 
