@@ -117,8 +117,8 @@ def _best_moves(a: Sequence[Wording], b: Sequence[Wording]) -> np.ndarray:
     costs = ramp
     for i, words in enumerate(a, 1):
         paired = costs[:-1] + _EDIT
-        for word in places.keys() & set(words[:_WORDS_WEIGHED]):
-            paired[places[word]] -= 1
+        for shared in places.keys() & set(words[:_WORDS_WEIGHED]):
+            paired[places[shared]] -= 1
         if words in places:
             paired[places[words]] = costs[places[words]] - _MATCH
         dropped = costs + _EDIT
