@@ -97,12 +97,13 @@ def view(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     labelling = _find_labelling(member, pk)
     run, submission = labelling.run, labelling.submission
     submissions.note_shown(member, submission)
+    may_correct = _may_correct(member, labelling)
     sheet = answer_drafts.sheet_for(labelling.protocol, run, [labelling])
     context = screen_context(member, run, labelling.protocol, sheet, first_step=request.GET.get("step")) | {
         "labelling": labelling,
         "answers": answer_drafts.answers_of(labelling, sheet),
-        "may_correct": _may_correct(member, labelling),
-        "sight": policy.sight(member, submitted=labellings.has_submitted(member, run)),
+        "may_correct": may_correct,
+        "sight": policy.sight(member) if may_correct else labellings.sight_of(member, run),
     }
     return render(request, "annotate/answer_view.html", context)
 

@@ -64,9 +64,11 @@ def save_draft(*, draft: Draft, save: Save, finish: Callable[[Draft], Submission
     draft.active_ms = max(draft.active_ms, save.active_ms)
     if not draft.reviewing:
         assignments.renew(item, draft.rater)
-    if save.submit:
-        draft.submission, draft.closed = finish(draft), True
+    draft.closed = save.submit
     draft.save()
+    if save.submit:  # It is closed first, since finishing may open the rater's next draft of the item.
+        draft.submission = finish(draft)
+        draft.save(update_fields=["submission"])
     return draft
 
 

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from annotate import comparison, queue_views
+from annotate import comparison, queue_views, submissions
 from annotate.models import Event, Labelling, Submission
 from projects.access import member_view
 from projects.models import Member, Role
@@ -36,8 +36,18 @@ def history(request: HttpRequest, member: Member) -> HttpResponse:
         events.values_list("created_at", Value(True), "pk")
     )
     page = Paginator(both.order_by("-created_at", "-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"page": page, "entries": _entries(page), "item": item, "task": item.subject_task if item else task}
+    entries = _entries(page)
+    submissions.note_shown(member, *filter(None, map(_told_of, entries)))
+    context = {"page": page, "entries": entries, "item": item, "task": item.subject_task if item else task}
     return render(request, "annotate/history.html", context)
+
+
+def _told_of(entry: dict[str, Any]) -> Submission | None:
+    """The submission whose answers an entry hints at, by a reviewer's comments or by the steps that changed."""
+    event: Event | None = entry.get("event")
+    if event:
+        return event.submission if event.kind == Event.Kind.SENT_BACK else None
+    return entry["submission"] if entry["changes"] else None
 
 
 def _number(request: HttpRequest, name: str) -> int:

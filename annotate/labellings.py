@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from annotate import review, submissions
 from annotate.labels import StepLabel
-from annotate.models import Labelling, Protocol, Rater, Submission, WorkItem
+from annotate.models import Exposure, Labelling, Protocol, Rater, Submission, WorkItem
 from projects import policy
 from projects.models import Member, Project
 from projects.refusals import Refused
@@ -106,6 +106,17 @@ def has_submitted(member: Member, run: Run) -> bool:
     done = set(run.labellings.filter(submission__rater__user=member.user).values_list("protocol__name", flat=True))
     coming = member.project.queues.filter(kind=WorkItem.Kind.LABELLING, is_open=True)
     return bool(done) and not coming.exclude(protocol_name__in=done).exists()
+
+
+def sight_of(member: Member, run: Run) -> policy.Sight:
+    """For a page that shows the run's score and agent. Once a blind rater has seen those, a correction is assisted."""
+    blind, sight = policy.sight(member), policy.sight(member, submitted=has_submitted(member, run))
+    if (sight.score, sight.agent) != (blind.score, blind.agent):
+        own = run.labellings.filter(submission__rater__user=member.user).values_list("pk", flat=True)
+        Exposure.objects.bulk_create(
+            [Exposure(user=member.user, submission_id=pk) for pk in own], ignore_conflicts=True
+        )
+    return sight
 
 
 def visible(member: Member, run: Run) -> QuerySet[Labelling]:

@@ -254,7 +254,7 @@ class Draft(models.Model):
 
 
 class Exposure(models.Model):
-    """When a person was first shown another rater's submission."""
+    """When a person was first shown another rater's submission, or for their own, the score and agent behind it."""
 
     user = models.ForeignKey(User, models.PROTECT, related_name="exposures")
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="exposures")

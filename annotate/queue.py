@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotate import assignments, gold, protocols, sampling, states, submissions
-from annotate.models import Assignment, Draft, Flag, Queue, Rater, WorkItem
+from annotate.models import Assignment, Draft, Exposure, Flag, Queue, Rater, WorkItem
 from projects import policy
 from projects.models import Member, Project
 from projects.refusals import Refused
@@ -63,14 +63,16 @@ def claim(member: Member, item: WorkItem) -> None:
     assignments.release_abandoned(member.project)
     with transaction.atomic():
         submissions.lock(item)
-        if item.submissions.filter(rater=rater, settled=False).exists() and not item.vacancies:
+        has_submitted = item.submissions.filter(rater=rater, settled=False).exists()
+        # Imported work has no assignment, and needs none to be corrected.
+        if has_submitted and not (item.vacancies and item.assignments.filter(rater=rater).exists()):
             return
         # A closed queue still lets annotators write a missing plan or demonstration.
         is_offered = queue.is_open or item.kind != Kind.LABELLING
         is_offered = is_offered and _unhindered(item.project.items.all()).filter(pk=item.pk).exists()
         if item.vacancies and (member.reviews or is_offered):
             assignments.give(item, rater)
-        elif member.reviews or item.drafts.filter(rater=rater, closed=False, revision__gt=0).exists():
+        elif member.reviews or item.drafts.filter(rater=rater, revision__gt=0).exists():
             Assignment.objects.get_or_create(item=item, rater=rater, defaults={"state": Assignment.State.ABANDONED})
         elif not queue.is_open and item.kind == Kind.LABELLING:
             raise Refused(f"The queue of {queue} is closed. A lead can open it.")
@@ -131,4 +133,6 @@ def _resumable(rater: Rater, queue: Queue) -> WorkItem | None:
 
 
 def _fresh(rater: Rater, queue: Queue) -> WorkItem | None:
-    return assignments.new_to(rater, available(queue)).order_by("position", "draw").first()
+    """Not one whose answers they have seen: their work would take the place of an independent one."""
+    seen = Exposure.objects.filter(user=rater.user_id or 0, submission__item=OuterRef("pk"))
+    return assignments.new_to(rater, available(queue)).exclude(Exists(seen)).order_by("position", "draw").first()

@@ -44,7 +44,9 @@ def accept_if_agreed(item: WorkItem, queue: Queue) -> None:
     """With the item locked. Agreement proves nothing once a rater has seen another's answers."""
     if queue.accept_agreement and item.state == WorkItem.State.IN_REVIEW and item.differences == 0:
         standing = list(submissions.standing(item))
-        if not any(one.assisted for one in standing) and not item.flags.filter(resolved_at__isnull=True).exists():
+        count_differences(item)  # A rater may have given up their place since.
+        is_clear = not any(one.assisted for one in standing) and not item.flags.filter(resolved_at=None).exists()
+        if item.differences == 0 and is_clear:
             make_final(standing[0], text=f"All {len(standing)} raters agree.")
 
 
@@ -79,7 +81,13 @@ def next_for(member: Member, *, like: WorkItem | None = None) -> WorkItem | None
 def mark(item: WorkItem) -> str:
     """Changes with each submission and decision. A review screen sends back the one that it opened with."""
     submitted = item.submissions.aggregate(latest=Max("pk"))["latest"]
-    decisions = [Event.Kind.ACCEPTED, Event.Kind.SETTLED, Event.Kind.SENT_BACK, Event.Kind.UNSETTLED]
+    decisions = [
+        Event.Kind.ACCEPTED,
+        Event.Kind.SETTLED,
+        Event.Kind.SENT_BACK,
+        Event.Kind.UNSETTLED,
+        Event.Kind.CARRIED_OVER,
+    ]
     return f"{submitted}-{item.events.filter(kind__in=decisions).count()}"
 
 
@@ -88,9 +96,13 @@ def require_reviewer(member: Member, item: WorkItem) -> bool:
     own_work = _own(member).filter(item=item).exists()
     if not member.reviews:
         raise Refused("Only reviewers and leads can review.")
-    if own_work and not member.project.solo:
+    return own_work and _allow_own(member)
+
+
+def _allow_own(member: Member) -> bool:
+    if not member.project.solo:
         raise Refused("This is your own work, so someone else has to review it. A lead can set the project to solo.")
-    return own_work
+    return True
 
 
 def show(member: Member, item: WorkItem) -> list[Submission]:
@@ -104,6 +116,9 @@ def show(member: Member, item: WorkItem) -> list[Submission]:
 @transaction.atomic
 def accept(*, member: Member, submission: Submission, seen: str) -> None:
     own_work = _begin(member, submission.item, seen)
+    # Someone may judge an edit of their work, but not then choose their own.
+    if submission.rater.user_id == member.user_id and not submission.settled:
+        own_work = _allow_own(member)
     make_final(submission, by=member, own_work=own_work)
 
 
@@ -160,6 +175,8 @@ def make_final(submission: Submission, *, by: Member | None = None, own_work: bo
     item.save(update_fields=["final", "reviewed_through"])
     # Nobody need go on with what was sent back, but someone in the middle of their first go may finish.
     item.assignments.filter(state=Assignment.State.RETURNED).update(state=Assignment.State.SUBMITTED, ends_at=None)
+    if item.kind == WorkItem.Kind.LABELLING:  # A correction could no longer change the final, only the agreement.
+        item.drafts.filter(closed=False, corrects__gold=False).update(closed=True)
     kind = Event.Kind.SETTLED if submission.settled else Event.Kind.ACCEPTED
     history.record(kind, submission, by=by, own_work=own_work, text=text)
     states.refresh(item)

@@ -32,6 +32,8 @@ def enlist(queue: Queue) -> None:
         described = {_name(one): one for one in new}
         if not described:
             return
+        # In the order in which everyone locks them. The upsert would take them shuffled, and could deadlock.
+        list(queue.items.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         shared = {"project_id": queue.project_id, "kind": queue.kind, "protocol_name": queue.protocol_name}
         items = [
             WorkItem(**shared, **{subject: described[name]}, draw=lot, position=_position(described[name]))

@@ -59,13 +59,4 @@ def make_final(*, member: Member, demonstration: Demonstration, seen: str) -> No
     submissions.lock(demonstration.submission.item)
     if not standing(member.project).filter(pk=demonstration.pk).exists():
         raise Refused("That demonstration has been edited since. Look at the new one first.")
-    accept(member=member, demonstration=demonstration, seen=seen)
-
-
-def accept(*, member: Member, demonstration: Demonstration, seen: str) -> None:
-    """`review.accept` lets someone judge an edit of their work, and they must not then choose their own."""
-    submission = demonstration.submission
-    is_own = submission.rater.user_id == member.user_id and not submission.settled
-    if is_own and not member.project.solo:
-        raise Refused("This is your own work, so someone else has to accept it. A lead can set the project to solo.")
-    review.accept(member=member, submission=submission, seen=seen)
+    review.accept(member=member, submission=demonstration.submission, seen=seen)

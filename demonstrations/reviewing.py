@@ -64,7 +64,7 @@ def diff_of(draft: Draft) -> Diff:
 def decide(*, member: Member, diff: Diff, choices: Mapping[int, Choice], seen: str) -> None:
     """Accepts the side that the choices come to, or else stores them as settled."""
     if equal := diff.equal_side(choices):
-        choosing.accept(member=member, demonstration=equal, seen=seen)
+        review.accept(member=member, submission=equal.submission, seen=seen)
         return
     first, (actions, cuts) = diff.sides[0].demonstration, diff.result(choices)
     rater = submissions.rater_of(member)

@@ -9,7 +9,7 @@ from annotate.labels import StepLabel
 from annotate.models import Draft, Labelling, Submission
 from projects.models import Member
 from projects.refusals import Refused
-from subgoals import carrying, labelling
+from subgoals import carrying, labelling, plan_changes, plans
 from subgoals.content import Content
 from subgoals.models import Plan
 from trajectories.models import Run
@@ -93,9 +93,15 @@ def finish(draft: Draft) -> Submission:
     run, labels = _run_of(draft), whole_labels(draft, draft.content)
     assert draft.protocol
     plan = plan_of(run, draft.plan_version)
-    return labelling.submit_steps(
-        run=run, plan=plan, protocol=draft.protocol, rater=draft.rater, steps=labels
-    ).submission
+    submitted = labelling.submit_steps(run=run, plan=plan, protocol=draft.protocol, rater=draft.rater, steps=labels)
+    if newer := newer_plan(run, plan.version):
+        plan_changes.carry_over(newer, None, only=submitted.submission)
+    return submitted.submission
+
+
+def newer_plan(run: Run, version: int | None) -> Plan | None:
+    plan = plans.plan_to_label(run.task)
+    return plan if plan and plan.version > (version or 0) else None
 
 
 def _run_of(draft: Draft) -> Run:

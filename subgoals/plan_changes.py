@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from annotate import assignments, drafts, history, protocols, review, states, submissions
-from annotate.kinds import work_of
 from annotate.labels import StepLabel
 from annotate.models import Assignment, Event, Labelling, Submission, WorkItem
 from projects.models import Member
@@ -56,11 +55,13 @@ def forecast(task: Task, subgoals: Sequence[Subgoal], same: carrying.Meanings) -
     return Forecast(carried, steps, len(runs), len(withdrawn), sum(bool(item.gold) for item in withdrawn))
 
 
-def carry_over(plan: Plan, by: Member | None) -> None:
-    """Call it in the transaction that makes this the version to label."""
+def carry_over(plan: Plan, by: Member | None, *, only: Submission | None = None) -> None:
+    """Call it in the transaction that makes this the version to label, or with `only` one that came in late."""
     versions = list(plan.task.plans.prefetch_related("subgoals"))
     subgoals, same = list(plan.subgoals.all()), carrying.meanings(plan.task_id)
     behind = _standing(plan.task).filter(plan_version__lt=plan.version)
+    if only:
+        behind = behind.filter(submission=only)
     for item in WorkItem.objects.filter(pk__in=behind.values("submission__item")).order_by("pk"):
         submissions.lock(item)
         _carry_item(item, _moves(behind.filter(submission__item=item), versions, subgoals, same), plan, by)
@@ -111,9 +112,8 @@ def _carry_item(item: WorkItem, moves: Sequence[_Move], plan: Plan, by: Member |
             _carry_whole(item, move, plan, by, is_latest=is_latest)
         elif item.final_id is None and is_latest and _is_a_raters(submission):
             _hand_back(item, move, plan, by, place)
-    standing = list(submissions.standing(item))
-    item.differences = work_of(item.kind).differences(standing) if len(standing) > 1 else None
-    item.save(update_fields=["final", "reviewed_through", "differences"])
+    item.save(update_fields=["final", "reviewed_through"])
+    review.count_differences(item)
     states.refresh(item)
 
 
@@ -126,6 +126,7 @@ def _carry_whole(item: WorkItem, move: _Move, plan: Plan, by: Member | None, *, 
         rater=was.rater,
         replaces=was if is_latest else None,
         assisted=was.assisted,
+        gold=was.gold,
         settled=was.settled or not is_latest,
     )
     Labelling.objects.create(

@@ -16,7 +16,7 @@ from projects import limits
 from projects.access import member_view
 from projects.models import Member, Role
 from projects.refusals import Refused
-from subgoals import carrying, drafts, plans
+from subgoals import carrying, drafts
 from subgoals.content import Content
 from subgoals.models import Plan
 from subgoals.reviewing import common_ground
@@ -39,9 +39,7 @@ def screen(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         return queue_views.not_given(request, refusal)
     rivals = [submission.labelling for submission in standing]
     newest = max(rivals, key=lambda rival: (rival.plan_version or 0, rival.protocol.version))
-    plan = drafts.plan_of(run, newest.plan_version)
-    if any(rival.plan_version != plan.version for rival in rivals):
-        plan = plans.plan_to_label(run.task) or plan
+    plan = drafts.newer_plan(run, newest.plan_version) or drafts.plan_of(run, newest.plan_version)
     sides = [_on_plan(rival, plan) for rival in rivals]
     start = common_ground([_on_plan(item.final.labelling, plan)] if item.final else sides, run.step_count)
     draft = open_review(
@@ -81,7 +79,9 @@ class StepReviewView(ReviewDraftView):
         return drafts.clean(draft, content)
 
     def decide(self, draft: Draft, content: dict[str, Any], decision: Decision) -> None:
-        assert draft.protocol
+        assert draft.protocol and draft.item.run
+        if drafts.newer_plan(draft.item.run, draft.plan_version):
+            raise Refused("The plan has changed since you opened it. Reload to see how it stands.")
         labellings.decide(
             member=self.member,
             item=draft.item,

@@ -14,10 +14,12 @@ def common_ground(sides: Sequence[Content], step_count: int) -> Content:
             errors = list(dict.fromkeys(tag for one in said for tag in one.errors))
             note = next((one.note for one in said if one.note), "")
             steps[index] = DraftStep(targets=said[0].targets, errors=errors, note=note)
-    agreed = [target for step in steps.values() for target in step.targets or ()]
+    targets = [target for side in sides for step in side.steps.values() for target in step.targets or ()]
     return Content(
         steps=steps,
-        infeasible=sorted({target.subgoal for target in agreed if not target.feasible}),
+        infeasible=sorted(
+            {target.subgoal for target in targets} - {target.subgoal for target in targets if target.feasible}
+        ),
         shown=list(range(1, step_count + 1)),  # The raters have seen them.
         place=Place(step=next((index for index in range(1, step_count + 1) if index not in steps), 1)),
     )

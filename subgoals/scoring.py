@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from annotate import labellings, review
-from annotate.models import Labelling, Rater
+from annotate.models import Event, Labelling, Rater
 from projects.models import Project
 from subgoals.models import Subgoal
 from trajectories.models import Run
@@ -51,6 +51,7 @@ class _Candidate:
     final: bool
     replaced: bool
     settled: bool
+    sent_back: bool
 
 
 def score_steps(steps: Sequence[dict[str, Any]], *, step_count: int, feasible: Set[int]) -> Score | Apart:
@@ -89,8 +90,10 @@ def _candidates(project: Project, protocol_name: str) -> dict[int, list[_Candida
     rows = list(standing.values_list("run", "pk", *fields))
     raters = {rater.pk: rater for rater in project.raters.all()}
     candidates = defaultdict(list)
+    sent_back = set(project.events.filter(kind=Event.Kind.SENT_BACK).values_list("submission", flat=True))
     for run_id, pk, rater_id, final_of, replaced_by, settled in rows:
-        candidates[run_id].append(_Candidate(pk, raters[rater_id], bool(final_of), bool(replaced_by), settled))
+        flags = bool(final_of), bool(replaced_by), settled, pk in sent_back
+        candidates[run_id].append(_Candidate(pk, raters[rater_id], *flags))
     return candidates
 
 
@@ -98,6 +101,8 @@ def _counted(candidates: list[_Candidate]) -> _Candidate | Apart:
     """The final labelling; without one, the only one by a person or a stand-in."""
     finals = [candidate for candidate in candidates if candidate.final]
     eligible = finals or [candidate for candidate in candidates if candidate.rater.counts_as_person]
+    if not finals and any(candidate.sent_back for candidate in eligible):
+        return Apart.AWAITING_REVIEW
     return eligible[0] if len(eligible) == 1 else Apart.AWAITING_REVIEW
 
 

@@ -32,7 +32,7 @@ def run(request: HttpRequest, member: Member, slug: str) -> HttpResponse:
     listed = list(visible.select_related("submission__replaced_by").defer("steps"))
     submitted = labellings.has_submitted(member, run)
     context = {"run": run, "labellings": listed, "submitted": submitted}
-    context |= {"sight": policy.sight(member, submitted=submitted), **answer_views.links_context(member, run)}
+    context |= {"sight": labellings.sight_of(member, run), **answer_views.links_context(member, run)}
     if not run.step_count:
         return render(request, "subgoals/stepless_run.html", context)
     context |= viewer_context(run, member.project, first_step=request.GET.get("step"), modules=["filmstrip"])
@@ -104,13 +104,14 @@ def labelling(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if not run.step_count:
         raise Http404
     submissions.note_shown(member, labelling.submission)
+    is_own = labelling.submission.rater.user_id == member.user_id
+    may_correct = is_own and review.may_reopen(member, labelling.submission.item)
     context = viewer_context(run, member.project, first_step=request.GET.get("step"), modules=LANE_MODULES) | {
         "labelling": labelling,
-        "may_correct": labelling.submission.rater.user_id == member.user_id
-        and review.may_reopen(member, labelling.submission.item),
+        "may_correct": may_correct,
         "content": drafts.content_of(labelling).model_dump(mode="json"),
         "subgoals": drafts.plan_of(run, labelling.plan_version).subgoals.all(),
-        "sight": policy.sight(member, submitted=labellings.has_submitted(member, run)),
+        "sight": policy.sight(member) if may_correct else labellings.sight_of(member, run),
     }
     return render(request, "subgoals/labelling.html", context)
 

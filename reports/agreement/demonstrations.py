@@ -4,8 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 
-from django.db.models import Q
-
+from annotate.labellings import INDEPENDENT
 from annotate.models import Rater
 from demonstrations.comparison import compare
 from demonstrations.models import Demonstration
@@ -40,9 +39,7 @@ def _independent(scope: Scope) -> dict[int, dict[Rater, tuple[list[str], list[in
     """By task and rater: the lines and cuts of what they last submitted before seeing another's or a review."""
     raters = {rater.pk: rater for rater in scope.raters}
     found = Demonstration.objects.filter(
-        Q(submission__replaced_by__isnull=True) | Q(submission__replaced_by__assisted=True),
-        submission__assisted=False,
-        submission__settled=False,
+        INDEPENDENT,
         submission__rater__in=raters,
         task__excluded=False,
     )

@@ -11,7 +11,7 @@ import { same } from "./same.js";
  */
 export function takeSide(content, sides, side, indexes, count) {
   const targets = indexes.flatMap((index) => labelOf(side, index).targets ?? []);
-  const disputed = targets.filter(({ subgoal }) => new Set(sides.map((one) => one.infeasible.includes(subgoal))).size > 1);
+  const disputed = targets.filter(({ subgoal }) => new Set([content, ...sides].map((one) => one.infeasible.includes(subgoal))).size > 1);
   const ruled = (start) => disputed.reduce((one, { subgoal, feasible }) => setFeasible(one, subgoal, feasible), start);
   const levelled = sides.map(ruled);
   const agreed = unlabelled(content, count).filter((index) =>

@@ -5,6 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from annotate import assignments, labellings, protocols, queue, review, submissions
 from annotate.models import Event, Labelling
 from projects.refusals import Refused
+from subgoals.scoring import score_runs
 from tests.annotate.workflow import configure, item_of, let_holds_end, planned_runs
 from tests.study import make_labelling, step_labels
 
@@ -205,3 +206,51 @@ def test_a_step_left_out_of_a_table_is_no_difference_from_one_without_answers(pr
         rater = submissions.named_rater(project, name, "person")
         labellings.submit_labelling(run=run, protocol=outcome, rater=rater, steps=steps)
     assert run.items.get().differences == 0
+
+
+def test_correcting_imported_work_takes_no_hold_that_could_lapse(project, lead, annotator, client_of):
+    (run,) = planned_runs(project, 1)
+    configure(lead, raters=2)
+    make_labelling(run, "1p 1c", "annotator")
+    client_of(annotator).post(f"/p/study/runs/{run.slug}/correct", follow=True)
+    let_holds_end()
+    queue.next_item(lead)
+    assert [one.rater.name for one in submissions.standing(item_of(run))] == ["annotator"]
+
+
+def test_a_decision_closes_a_correction_that_was_open(disputed, reviewer, annotator, client_of):
+    client_of(annotator).post(f"/p/study/runs/{disputed.run.slug}/correct")
+    decide(reviewer, disputed, "1p 1c")
+    assert disputed.drafts.get().closed
+
+
+def test_work_that_was_sent_back_is_not_scored(project, reviewer, annotator):
+    (run,) = planned_runs(project, 1)
+    make_labelling(run, "1c 2c", annotator)
+    assert score_runs(project, "subgoals")[0].result.solved
+    send_back(reviewer, item_of(run), annotator)
+    assert score_runs(project, "subgoals")[0].result == "awaiting_review"
+
+
+def test_a_rater_left_alone_does_not_agree_with_themselves(disputed, reviewer, lead, annotator):
+    make_labelling(disputed.run, "1n 2c", annotator)
+    send_back(reviewer, disputed, annotator)
+    let_holds_end()
+    assignments.release_abandoned(lead.project)
+    configure(lead, raters=1, accept_agreement=True)
+    assert (item_of(disputed.run).state, item_of(disputed.run).final) == ("in_review", None)
+
+
+def test_whoever_read_a_reviews_comments_is_not_given_the_item(disputed, reviewer, lead, annotator, client_of):
+    send_back(reviewer, disputed, annotator)
+    let_holds_end()
+    client_of(lead).get("/p/study/history")
+    assert queue.next_item(lead) is None
+    assert queue.next_item(annotator) == disputed
+
+
+@pytest.mark.parametrize(("page", "assisted"), [("labellings/{own}", False), ("runs/{run}", True)])
+def test_a_correction_is_assisted_just_if_the_agent_was_shown_before_it(disputed, annotator, client_of, page, assisted):
+    address = page.format(own=submissions.standing(disputed).first().pk, run=disputed.run.slug)
+    assert ("agent-a" in client_of(annotator).get(f"/p/study/{address}").text) == assisted
+    assert make_labelling(disputed.run, "- -", annotator).submission.assisted == assisted
