@@ -15,7 +15,7 @@ from projects.access import member_view
 from projects.models import Member, Role
 
 PAGE_SIZE = 50
-_SUBJECT = ["item__project", "item__task", "item__run__task"]
+_SUBJECT = ["item__project", "item__task", "item__run__task", "item__run__agent"]
 
 
 @member_view(Role.REVIEWER)

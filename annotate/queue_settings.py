@@ -26,7 +26,7 @@ class PercentField(forms.FloatField):
 
 
 class QueueForm(forms.ModelForm[Queue]):
-    is_open = forms.BooleanField(label="Next hands these out", required=False)
+    is_open = forms.BooleanField(label="Open to the team, through Next", required=False)
     raters = forms.IntegerField(label="People on each item", min_value=1, max_value=MOST_RATERS)
     double_share = PercentField(label="Double-labelled, %", min_value=0, max_value=100)
     hold_minutes = forms.IntegerField(label="Abandoned after, minutes", min_value=1, max_value=60 * 24 * 30)

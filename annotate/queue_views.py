@@ -43,6 +43,12 @@ def not_given(request: HttpRequest, refusal: Refused) -> HttpResponse:
     return render(request, "annotate/not_given.html", {"refusal": refusal}, status=409)
 
 
+def nothing_stands(request: HttpRequest, item: WorkItem) -> HttpResponse:
+    """For a review screen with no submission to show. The history says why."""
+    messages.info(request, "There is nothing to review here now: the item waits for its raters.")
+    return redirect(reverse("history", args=[item.project.name], query={"item": str(item.pk)}))
+
+
 @member_view()
 @require_safe
 @never_cache

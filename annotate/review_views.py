@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -26,7 +27,7 @@ def waiting(request: HttpRequest, member: Member) -> HttpResponse:
     items = review.waiting_for(member, early=early)
     if chosen:
         items = items.filter(kind=chosen.kind, protocol_name=chosen.protocol_name)
-    items = items.select_related("project", "task", "run__task").prefetch_related(
+    items = items.select_related("project", "task", "run__task", "run__agent").prefetch_related(
         Prefetch("submissions", submissions.up_for_review(), to_attr="standing")
     )
     context = {
@@ -34,6 +35,7 @@ def waiting(request: HttpRequest, member: Member) -> HttpResponse:
         "queues": queues,
         "chosen": chosen,
         "early": early,
+        "decided": _after(request),
         "own": review.waiting(project).count() - review.waiting_for(member).count(),
     }
     return render(request, "annotate/review.html", context)
@@ -44,7 +46,14 @@ def waiting(request: HttpRequest, member: Member) -> HttpResponse:
 @never_cache
 def next_item(request: HttpRequest, member: Member) -> HttpResponse:
     """After a decision, work of the same kind comes first, so that the screen and its keys stay."""
-    after = request.GET.get("after", "")
-    last = WorkItem.objects.filter(project=member.project, pk=after).first() if after.isdecimal() else None
+    last = WorkItem.objects.filter(project=member.project, pk=_after(request)).first()
     item = (last and review.next_for(member, like=last)) or review.next_for(member)
-    return redirect(work_of(item.kind).review_url(item)) if item else redirect("review", member.project.name)
+    if item:
+        return redirect(work_of(item.kind).review_url(item))
+    return redirect(reverse("review", args=[member.project.name], query={"after": str(last.pk)} if last else None))
+
+
+def _after(request: HttpRequest) -> int:
+    """The id of the item that was just decided, or 0."""
+    text = request.GET.get("after", "")
+    return int(text) if text.isdecimal() and len(text) < 18 else 0

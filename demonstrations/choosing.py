@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotate import review, submissions
+from annotate import review, states, submissions
+from annotate.models import WorkItem
 from demonstrations.models import Demonstration
 from projects.models import Member, Project
 from projects.refusals import Refused
@@ -49,7 +50,10 @@ def pick(rivals: Sequence[Demonstration]) -> Demonstration | None:
 
 
 def would_unseat(task: Task, *, replacing: int | None) -> bool:
-    """Whether one more demonstration takes the task out of the export until review."""
+    """Whether one more demonstration takes the task out of the export until review, and nobody asked for it."""
+    item = task.items.filter(kind=WorkItem.Kind.DEMONSTRATION).first()
+    if item and states.queue_of(item).wanted(item.draw) > 1:
+        return False
     rivals = list(standing(task.project).filter(task=task)[:2])
     return len(rivals) == 1 and not rivals[0].is_final and rivals[0].pk != replacing and not task.excluded
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.db import transaction
 
-from annotate import drafts, protocols, submissions
+from annotate import drafts, protocols, review, submissions
 from annotate.labels import StepLabel
 from annotate.models import Draft, Labelling, Submission
 from projects.models import Member
 from projects.refusals import Refused
 from subgoals import carrying, labelling, plan_changes, plans
-from subgoals.content import Content
+from subgoals.content import Content, Place
 from subgoals.models import Plan
 from trajectories.models import Run
 
@@ -52,6 +52,10 @@ def start_correction(*, member: Member, submitted: Labelling) -> Draft:
     # The draft it came from also knows of infeasible subgoals that no step targets.
     source = Draft.objects.filter(submission=submission).first()
     content = Content.model_validate({**source.content, "place": {}}) if source else content_of(submitted)
+    sent_back = review.sent_back(submission)
+    if commented := [step for step, _ in sent_back.comments if step in content.steps] if sent_back else []:
+        targets = content.steps[commented[0]].targets
+        content.place = Place(step=commented[0], subgoal=targets[0].subgoal if targets else 1)
     return start(
         member=member, run=run, plan=plan_of(run, submitted.plan_version), content=content, corrects=submission
     )

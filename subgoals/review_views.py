@@ -33,10 +33,12 @@ def screen(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     assert run
     try:
         standing = review.show(member, item)
-        if not standing or not run.step_count:
-            raise Refused("Nobody has submitted this run yet." if run.step_count else "This run has no steps to show.")
+        if not run.step_count:
+            raise Refused("This run has no steps to show.")
     except Refused as refusal:
         return queue_views.not_given(request, refusal)
+    if not standing:
+        return queue_views.nothing_stands(request, item)
     rivals = [submission.labelling for submission in standing]
     newest = max(rivals, key=lambda rival: (rival.plan_version or 0, rival.protocol.version))
     plan = drafts.newer_plan(run, newest.plan_version) or drafts.plan_of(run, newest.plan_version)

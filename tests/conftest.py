@@ -91,12 +91,13 @@ def store(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     if not chromium.executable():
         pytest.skip("Chromium is not installed")
     # Playwright keeps an event loop in this thread, which Django would take for async code.
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    expect.set_options(timeout=20_000)  # Only a failure waits it out, and the machine may be busy.
     with sync_playwright() as playwright:
         yield chromium.launch(playwright)
 
@@ -108,7 +109,7 @@ def new_context(browser):
 
     def new(**options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(30_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         contexts.append(context)

@@ -63,7 +63,11 @@ def _questions(findings: Findings) -> Table:
     for one in findings.questions:
         question = one.question
         text = "" if question.text == question.name else question.text
-        detail = f"{text} Ordinal.".strip() if one.level == "ordinal" else text
+        detail = (
+            f"{text} Ordinal: α credits a near miss, and the other figures do not.".strip()
+            if one.level == "ordinal"
+            else text
+        )
         rows.append(Row(question.name, [one.figures[name] for name in FIGURES], detail=detail))
         if "exact_match" in one.figures:
             rows.append(Row("target, exact match", ["", "", one.figures["exact_match"]], detail="A step’s whole set."))

@@ -28,6 +28,7 @@ editor.addEventListener("drawn", () => {
     row.querySelector(".said").replaceChildren(...answerParts(label), ...(label.note ? [element("q", { dir: "auto" }, label.note)] : []));
     row.querySelector("button").setAttribute("aria-pressed", String(Boolean(decided) && same(decided, label.targets)));
   });
+  if (!decided) byId("step-answers").firstChild.textContent = "To decide";
   byId("step-comment").textContent = comments()[viewer.index] ?? "";
   const left = unlabelled(content, count).length;
   const accepted = sides.some((side) => same(side.steps, content.steps));

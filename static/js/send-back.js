@@ -13,13 +13,13 @@ import { byId } from "./dom.js";
 export function sendBack({ decision, change, submit }) {
   const dialog = /** @type {HTMLDialogElement} */ (byId("send-back"));
   const [text, send] = [byId("send-back-text"), dialog.querySelector("[value=send]")];
-  const comments = () => Object.values(decision().comments).filter((comment) => comment.trim()).length;
+  const comments = () => Object.entries(decision().comments).filter(([, comment]) => comment.trim());
 
   text.addEventListener("input", () => change({ text: text.value }));
   dialog.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && send.click());
   send.addEventListener("click", (event) => {
     const to = [...dialog.querySelectorAll("[name=to]:checked")].map((box) => Number(box.value));
-    const fault = !to.length ? "Choose whose work goes back." : !text.value.trim() && !comments() && "Say what should change.";
+    const fault = !to.length ? "Choose whose work goes back." : !text.value.trim() && !comments().length && "Say what should change.";
     if (fault) {
       event.preventDefault();
       byId("send-back-comments").textContent = fault;
@@ -31,7 +31,7 @@ export function sendBack({ decision, change, submit }) {
 
   const run = () => {
     text.value = decision().text;
-    byId("send-back-comments").textContent = comments() ? `Your ${comments() > 1 ? `${comments()} comments go` : "comment goes"} with it.` : "";
+    byId("send-back-comments").textContent = comments().map(([number, comment]) => `At ${number}: ${comment}`).join("\n");
     dialog.showModal();
   };
   return { name: "send-back", keys: ["KeyR"], label: "Send back", atOnce: true, run };

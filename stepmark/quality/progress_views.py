@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from annotate import assignments, sampling
 from annotate.kinds import work_of
-from annotate.models import Queue, Submission, WorkItem
+from annotate.models import Flag, Queue, Submission, WorkItem
 from annotate.queue import queues
 from projects.access import member_view
 from projects.models import Member, Role
@@ -38,6 +38,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
             sampling.enlist(queue)
     ledger, today = Ledger(project), timezone.now().date()
     shown = [queue for queue in every if ledger.items(queue) and (queue.is_open or ledger.pieces(queue))]
+    shown.sort(key=lambda queue: not queue.is_open)
     queue = chosen_queue(request, every, _likeliest(shown or every, ledger))
     rule = haste_rule(queue, ledger)
     team = people(queue, ledger, rule)
@@ -46,6 +47,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "progress": [progress(one, ledger.items(one), today) for one in shown],
         "waiting": [(one, who.member) for one in shown if one.is_open for who in candidates(one) if who.waits],
+        "flagged": Flag.objects.filter(item__project=project, holds_back=True, resolved_at=None).count(),
         "queues": shown,
         "queue": queue,
         "team": list(zip(team, charts([person.beside.series for person in team]), strict=True)),
@@ -64,6 +66,7 @@ def person(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     rater = get_object_or_404(project.raters, pk=pk)
     ledger = Ledger(project)
     theirs = [queue for queue in every if any(piece.rater == pk for piece in ledger.pieces(queue))]
+    shown.sort(key=lambda queue: not queue.is_open)
     queue = chosen_queue(request, every, _likeliest(theirs or every, ledger))
     rule = haste_rule(queue, ledger)
     [person] = people(queue, ledger, rule, only=rater)

@@ -106,6 +106,7 @@ def test_hidden_gold_looks_the_same_as_it_would_as_an_ordinary_item(project, ann
     def pages():
         return [re.sub(r"[A-Za-z0-9]{64}", "", client.get(url).text) for url in urls]
 
+    pages()  # This starts the draft; PostgreSQL gives its keys back in another order from then on.
     as_gold = pages()
     project.items.filter(pk=item.pk).update(gold="", final=None, state="open")
     item.assignments.update(gold="")

@@ -98,6 +98,8 @@ def test_a_comment_goes_back_to_the_rater_at_its_step(review_of, page_of, annota
 
     own = page_of(annotator)
     own.goto("/p/study/next")
+    expect(own.locator("#step-number")).to_have_text("4")
+    press(own, "End")
     own.get_by_role("button", name="Step 4").click()
     press(own, "d Enter")
     expect(own.get_by_text("Nothing left for you to label")).to_be_visible()
