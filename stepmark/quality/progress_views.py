@@ -66,7 +66,6 @@ def person(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     rater = get_object_or_404(project.raters, pk=pk)
     ledger = Ledger(project)
     theirs = [queue for queue in every if any(piece.rater == pk for piece in ledger.pieces(queue))]
-    shown.sort(key=lambda queue: not queue.is_open)
     queue = chosen_queue(request, every, _likeliest(theirs or every, ledger))
     rule = haste_rule(queue, ledger)
     [person] = people(queue, ledger, rule, only=rater)

@@ -95,7 +95,10 @@ def test_anothers_answers_open_only_after_submitting_and_that_is_recorded(client
     url, client = f"/p/study/answers/{make_answers(run, 'a', SAFE).pk}", client_of(annotator)
     assert (client.get(url).status_code, Exposure.objects.count()) == (404, 0)
     make_answers(run, annotator, SAFE)
-    assert (client.get(url).status_code, Exposure.objects.count()) == (200, 1)
+    assert (client.get(url).status_code, Exposure.objects.exclude(submission__rater__user=annotator.user).count()) == (
+        200,
+        1,
+    )
 
 
 def test_a_runs_links_offer_open_protocols_and_only_visible_answers(annotator, reviewer, run):

@@ -22,7 +22,7 @@ def review_of(page, demonstration):
 
 def finish(page, keys="Enter"):
     press(page, keys)
-    page.wait_for_url("**/review")
+    page.wait_for_url("**/review?after=*")
 
 
 @pytest.mark.parametrize(
