@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import Q, Value
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -22,8 +22,12 @@ _SUBJECT = ["item__project", "item__task", "item__run__task", "item__run__agent"
 @require_safe
 def history(request: HttpRequest, member: Member) -> HttpResponse:
     """Of the project, or with `?task=` or `?item=` of one of those."""
-    item = queue_views.find_item(member, _number(request, "item")) if "item" in request.GET else None
-    task = get_object_or_404(member.project.tasks, pk=_number(request, "task")) if "task" in request.GET else None
+    item = queue_views.find_item(member, queue_views.id_in(request, "item")) if "item" in request.GET else None
+    task = (
+        get_object_or_404(member.project.tasks, pk=queue_views.id_in(request, "task"))
+        if "task" in request.GET
+        else None
+    )
     submitted, events = Submission.objects.filter(item__project=member.project), member.project.events.all()
     if item:
         submitted, events = submitted.filter(item=item), events.filter(Q(item=item) | Q(task=item.subject_task))
@@ -48,13 +52,6 @@ def _told_of(entry: dict[str, Any]) -> Submission | None:
     if event:
         return event.submission if event.kind == Event.Kind.SENT_BACK else None
     return entry["submission"] if entry["changes"] else None
-
-
-def _number(request: HttpRequest, name: str) -> int:
-    text = request.GET[name]
-    if not (text.isdecimal() and len(text) < 18):
-        raise Http404
-    return int(text)
 
 
 def _entries(rows: Iterable[tuple[object, bool, int]]) -> list[dict[str, Any]]:

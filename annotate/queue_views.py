@@ -22,6 +22,12 @@ def find_item(member: Member, pk: int, **fields: str) -> WorkItem:
     return get_object_or_404(items, project=member.project, pk=pk, **fields)
 
 
+def id_in(request: HttpRequest, name: str) -> int:
+    """The row that a query parameter names, or 0, which no row has."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 18 else 0
+
+
 def next_url(member: Member, submission: Submission) -> str:
     """Where a screen goes once its work is submitted."""
     onwards = reverse("next", args=[member.project.name], query={"submitted": str(submission.pk)})
@@ -30,8 +36,7 @@ def next_url(member: Member, submission: Submission) -> str:
 
 def just_submitted(request: HttpRequest, member: Member) -> str:
     """The address of the submission that `?submitted=` names, for annotate/just_submitted.html."""
-    number = request.GET.get("submitted", "")
-    if not (number.isascii() and number.isdecimal() and len(number) < 18):
+    if not (number := id_in(request, "submitted")):
         return ""
     own = Submission.objects.filter(rater__user=member.user, item__project=member.project)
     submission = own.select_related("item__project").filter(pk=number).first()
@@ -60,7 +65,9 @@ def next_item(request: HttpRequest, member: Member) -> HttpResponse:
     submitted = just_submitted(request, member)
     if item:
         url = work_of(item.kind).work_url(item)
-        return redirect(f"{url}{'&' if '?' in url else '?'}submitted={request.GET['submitted']}" if submitted else url)
+        return redirect(
+            f"{url}{'&' if '?' in url else '?'}submitted={id_in(request, 'submitted')}" if submitted else url
+        )
     project = member.project
     tasks = project.tasks.filter(excluded=False)
     planless = tasks.filter(plans__isnull=True, runs__step_count__gt=0).order_by("pk")

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from annotate import queue, review, submissions
 from annotate.kinds import work_of
 from annotate.models import WorkItem
+from annotate.queue_views import id_in
 from projects.access import member_view
 from projects.models import Member, Role
 
@@ -35,7 +36,7 @@ def waiting(request: HttpRequest, member: Member) -> HttpResponse:
         "queues": queues,
         "chosen": chosen,
         "early": early,
-        "decided": _after(request),
+        "decided": id_in(request, "after"),
         "own": review.waiting(project).count() - review.waiting_for(member).count(),
     }
     return render(request, "annotate/review.html", context)
@@ -46,14 +47,8 @@ def waiting(request: HttpRequest, member: Member) -> HttpResponse:
 @never_cache
 def next_item(request: HttpRequest, member: Member) -> HttpResponse:
     """After a decision, work of the same kind comes first, so that the screen and its keys stay."""
-    last = WorkItem.objects.filter(project=member.project, pk=_after(request)).first()
+    last = WorkItem.objects.filter(project=member.project, pk=id_in(request, "after")).first()
     item = (last and review.next_for(member, like=last)) or review.next_for(member)
     if item:
         return redirect(work_of(item.kind).review_url(item))
     return redirect(reverse("review", args=[member.project.name], query={"after": str(last.pk)} if last else None))
-
-
-def _after(request: HttpRequest) -> int:
-    """The id of the item that was just decided, or 0."""
-    text = request.GET.get("after", "")
-    return int(text) if text.isdecimal() and len(text) < 18 else 0

@@ -11,7 +11,6 @@ from annotate import queue_views, review, submissions
 from annotate.models import Draft, WorkItem
 from annotate.review_drafts import Decision, ReviewDraftView
 from demonstrations import reviewing, showing
-from projects import limits
 from projects.access import member_view
 from projects.models import Member, Role
 from projects.refusals import Refused
@@ -42,7 +41,6 @@ def screen(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "as_imported": among[0] if len(among) == 1 and not diff.sides[0].is_whole else None,
         "seen": draft.content["decision"]["seen"],
         "data": showing.review_data(draft, diff, member.project),
-        "comment_characters": limits.TEXT_CHARACTERS,
     }
     return render(request, "demonstrations/review.html", context)
 

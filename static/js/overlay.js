@@ -37,7 +37,7 @@ function mark(action, number, unit) {
   if (end) parts.push(arrow((end[0] - x) / unit, (end[1] - y) / unit), ring(5));
   else if (action.type === "scroll") parts.push(arrow(48 * Math.sign(action.dx ?? 0), 48 * Math.sign(action.dy ?? 0)), ring(5));
   else if (action.type === "move") parts.push("M-12 0H12M0 -12V12");
-  else parts.push(ring(21), ring(0.3), action.count > 1 ? ring(26) : "");
+  else parts.push(ring(21), ring(0.9), action.count > 1 ? ring(26) : "");
   const path = parts.join("");
   const text = [number || "", action.button ?? ""].join(" ").trim();
   return shape(
