@@ -53,6 +53,7 @@ export class Autosave {
   #ended = false;
   #kept = true;
   #waiting = false;
+  #leaving = false;
   #trouble = "";
   /** The last save taken over from each earlier page. @type {Map<string, number>} */
   #adopted = new Map();
@@ -73,6 +74,7 @@ export class Autosave {
     this.#revision = options.draft.revision;
     this.#base = this.content = options.draft.content;
     addEventListener("beforeunload", (event) => {
+      this.#leaving = true;
       if (this.#waiting || (this.#unsaved && (this.#trouble || !this.#kept))) event.preventDefault();
     });
     // A page that comes back from the browser's history would show a draft as it once was.
@@ -166,8 +168,9 @@ export class Autosave {
     this.#confirmed = entry.sequence;
     this.#revision = revision;
     this.#base = entry.content;
+    // A reload that is under way may have read the draft before this save, and then needs the entry.
     if (this.#unsaved) this.#kept = outbox.keep(this.#entry());
-    else outbox.forget(entry);
+    else if (next || !this.#leaving) outbox.forget(entry);
     if (next) {
       this.#ended = true;
       location.assign(next);

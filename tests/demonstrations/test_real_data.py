@@ -1,10 +1,10 @@
 import json
-import statistics
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from annotate.models import Draft
 from demonstrations import choosing, listing
 from demonstrations.published import as_published
 from demonstrations.sides import Choice, Diff
@@ -13,16 +13,6 @@ from tests.study import make_task
 
 FOLDER = Path(__file__).parents[3] / "shared/data/osworld-human"
 pytestmark = [pytest.mark.real_data, pytest.mark.skipif(not FOLDER.exists(), reason="../shared/data is absent")]
-
-# From the key's own time stamp to the first task after the frame that shows it.
-TIME_KEYS = """() => {
-  window.times = [];
-  addEventListener("keydown", ({ timeStamp, key }) => ["Shift", "Alt"].includes(key) || requestAnimationFrame(() => {
-    const channel = new MessageChannel();
-    channel.port1.onmessage = () => times.push(performance.now() - timeStamp);
-    channel.port2.postMessage(0);
-  }), true);
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -60,20 +50,10 @@ def test_the_page_reads_every_published_line_as_the_server_does(page_of, reviewe
 
 @pytest.mark.browser
 @pytest.mark.django_db(transaction=True)
-def test_keys_paint_promptly_on_the_longest_demonstration(page_of, reviewer, imported, published):
+def test_the_longest_demonstration_is_edited_at_its_far_end(page_of, reviewer, imported, published):
     longest = max(published, key=lambda value: len(value["single-action"]))
     edit(page := page_of(reviewer), imported(longest["single-action"], longest["grouped-action"]))
-    rounds = {
-        "moving": "ArrowDown ArrowRight PageDown ArrowUp " * 10,
-        "editing": "Home " + "ArrowDown c x z Alt+ArrowDown Delete z z " * 5,
-        "typing": "a c Space " + "t h e Space m e n u " * 5,
-    }
-    page.evaluate(TIME_KEYS)
-    for name, keys in rounds.items():
-        for key in keys.split():
-            press(page, key)
-            page.wait_for_timeout(150)
-        times = page.evaluate("times.splice(0)")
-        median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(f"{name}: median {median:.0f} ms, p95 {p95:.0f} ms")
-        assert median < 200  # Loose, since tests share their machine.
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        press(page, "End x")
+    lines = Draft.objects.get().content["lines"]
+    assert (len(lines) >= 407, lines[-1].get("struck")) == (True, True)

@@ -256,3 +256,22 @@ def test_what_a_closed_tab_left_undecided_is_named_as_such(page, planned_run):
     page.get_by_role("button", name="Keep what is saved").click()
     wait_until_saved(page, 1)
     assert stored() == "1p"
+
+
+def test_a_reload_shows_a_save_that_overtook_it(page):
+    saves, loads = [], []
+    page.route(SAVES, lambda route: route.continue_() if saves else saves.append(route))
+    page.route("**/label", lambda route: loads.append(route))
+    with page.expect_request(SAVES):
+        press(page, "d")
+    with page.expect_request("**/label"):
+        page.evaluate("setTimeout(() => location.reload())")
+    page.wait_for_timeout(200)
+    before_the_save = loads[0].fetch()
+    with page.expect_event("requestfinished", lambda request: "/drafts/" in request.url):
+        saves[0].continue_()
+    page.wait_for_timeout(300)
+    with page.expect_event("load"):
+        loads[0].fulfill(response=before_the_save)
+    wait_until_saved(page, 1)
+    assert stored() == "1p"
